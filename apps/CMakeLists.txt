@@ -1,0 +1,1 @@
+ovtrim_add_parts(library FOR_SIZE)

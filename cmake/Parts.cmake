@@ -1,0 +1,24 @@
+# Whatever a runtime may hold is either a table or a part. Parts are built once; only tables depend on the usage.
+add_library(ovtrim_parts STATIC)
+target_link_libraries(ovtrim_parts PUBLIC Threads::Threads pugixml::pugixml)
+
+add_library(ovtrim_tables OBJECT)
+target_link_libraries(ovtrim_tables PUBLIC ovtrim_parts)
+if(SELECTIVE_BUILD STREQUAL "COLLECT")
+  target_compile_definitions(ovtrim_tables PRIVATE OVTRIM_SELECTIVE_BUILD_COLLECT)
+endif()
+
+# Adds the sources below each folder. FOR_SIZE suits code that ships in every runtime and takes no part in arithmetic.
+function(ovtrim_add_parts)
+  cmake_parse_arguments(PARSE_ARGV 0 arg FOR_SIZE "" "")
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE parts CONFIGURE_DEPENDS ${patterns})
+  set(tables ${parts})
+  list(FILTER parts EXCLUDE REGEX "_table\\.cpp$")
+  list(FILTER tables INCLUDE REGEX "_table\\.cpp$")
+  target_sources(ovtrim_parts PRIVATE ${parts})
+  target_sources(ovtrim_tables PRIVATE ${tables})
+  if(arg_FOR_SIZE)
+    set_property(SOURCE ${parts} TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  endif()
+endfunction()

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "libcore/base/element_type.h"
+
+namespace ovtrim {
+
+float f16_to_f32(uint16_t bits);
+// Rounds to nearest even, and overflows to infinity.
+uint16_t f32_to_f16(float value);
+
+// Converts `count` elements as the Convert op does. Packed types start at the first bit of their first byte.
+void convert_elements(ElementType from, const void* source, ElementType to, void* target, int64_t count);
+
+}  // namespace ovtrim

@@ -1,0 +1,64 @@
+#include "libcore/base/memory.h"
+
+#include <sys/sysinfo.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "libcore/base/error.h"
+#include "libcore/base/shape.h"
+
+namespace ovtrim {
+namespace {
+
+// Linux may grant more than it has, and kill the process once the pages are touched.
+bool fits_this_machine(int64_t bytes) {
+  constexpr int64_t kAlwaysFits = 64 << 20;
+  struct sysinfo machine {};
+  if (bytes <= kAlwaysFits || sysinfo(&machine) != 0) return true;
+  return static_cast<uint64_t>(bytes) / machine.mem_unit <= machine.totalram + machine.totalswap;
+}
+
+}  // namespace
+
+Storage::~Storage() { std::free(data_); }
+
+std::byte* Storage::reserve(int64_t bytes) {
+  if (data_ && bytes <= capacity_) return data_;
+  std::free(std::exchange(data_, nullptr));
+  capacity_ = 0;
+  const int64_t rounded = round_up(std::max<int64_t>(bytes, 1), kAlignment);
+  if (fits_this_machine(rounded)) data_ = static_cast<std::byte*>(std::aligned_alloc(kAlignment, rounded));
+  OVTRIM_CHECK(data_, "out of memory: %ld bytes are needed at once; use smaller inputs or a larger machine", bytes);
+  capacity_ = rounded;
+  return data_;
+}
+
+std::byte* Storage::extend(int64_t bytes) {
+  if (!data_ || bytes <= capacity_) return reserve(bytes);
+  Storage larger;
+  std::memcpy(larger.reserve(std::max(bytes, capacity_ + capacity_ / 2)), data_, capacity_);
+  swap(larger);
+  return data_;
+}
+
+void Storage::swap(Storage& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(capacity_, other.capacity_);
+}
+
+SharedBytes SharedBytes::allocate(int64_t size, std::byte*& writable) {
+  const auto storage = std::make_shared<Storage>();
+  writable = storage->reserve(size);
+  return {{storage, writable}, size};
+}
+
+SharedBytes SharedBytes::copy_of(const void* source, int64_t size) {
+  std::byte* target = nullptr;
+  SharedBytes bytes = allocate(size, target);
+  if (size > 0) std::memcpy(target, source, size);
+  return bytes;
+}
+
+}  // namespace ovtrim

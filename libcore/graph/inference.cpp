@@ -1,0 +1,57 @@
+#include "libcore/graph/inference.h"
+
+namespace ovtrim {
+namespace {
+
+void apply_shape_rule(Node& node) {
+  std::vector<TensorInfo> inputs(node.input_count());
+  std::vector<Tensor> values;
+  if (node.traits().shape_inputs) values.resize(node.input_count());
+  for (int i = 0; i < node.input_count(); ++i) {
+    inputs[i].type = node.input(i).type;
+    inputs[i].shape = node.input(i).shape;
+    if (i >= 32 || !(node.traits().shape_inputs & bit_set(i))) continue;
+    const KnownElements& known = known_elements(node.input(i));
+    if (known.exact) inputs[i].value = &(values[i] = known.exact->view());
+    inputs[i].bounds = known.bounds;
+  }
+  std::vector<TensorInfo> outputs;
+  ShapeContext context(inputs, outputs);
+  try {
+    node.op().definition->infer(node.attribute_bytes().data(), context);
+  } catch (const UnknownRank&) {  // NOLINT(bugprone-empty-catch): the outputs stay without a rank
+  }
+  node.set_output_count(static_cast<int>(outputs.size()));
+  for (int i = 0; i < node.output_count(); ++i) {
+    node.output(i).type = outputs[i].type;
+    node.output(i).shape = outputs[i].shape;
+  }
+}
+
+std::string describe_inputs(const Node& node) {
+  constexpr int kMostShown = 8;
+  std::string list;
+  for (int i = 0; i < std::min(node.input_count(), kMostShown); ++i) {
+    list +=
+        text("%s%s%s", i ? ", " : " with inputs ", name_of(node.input(i).type), to_string(node.input(i).shape).c_str());
+  }
+  return list;
+}
+
+}  // namespace
+
+void infer(Node& node) {
+  for (int i = 0; i < node.output_count(); ++i) node.output(i).known.reset();
+  try {
+    if (const auto infer_node = node.op().definition->infer_node) return infer_node(node);
+    apply_shape_rule(node);
+  } catch (const Error& error) {
+    fail("%s%s: %s", node.describe().c_str(), describe_inputs(node).c_str(), error.what());
+  }
+}
+
+void infer(Graph& graph) {
+  for (Node* node : graph.ordered_nodes()) infer(*node);
+}
+
+}  // namespace ovtrim

@@ -1,0 +1,1 @@
+// Recurrent layers, decoders and transforms of signals.
