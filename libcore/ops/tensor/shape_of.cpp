@@ -1,6 +1,5 @@
-#include "libcore/ops/tensor/shape_of.h"
-
 #include "libcore/ops/op.h"
+#include "libcore/ops/tensor/attributes.h"
 
 namespace ovtrim {
 namespace {
