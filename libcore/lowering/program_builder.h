@@ -41,8 +41,8 @@ class ProgramBuilder {
   void close_block(const std::vector<SlotId>& outputs);
 
   SlotId add_slot(ElementType type);
-  // Equal constants are stored once.
-  SlotId add_constant(const Constant& constant);
+  // Equal constants are stored once. A lookup table is one of which a run reads only a few rows.
+  SlotId add_constant(const Constant& constant, bool is_lookup_table = false);
   void add_step(StepSpec step);
   uint32_t variable_index(const std::string& id);
 
@@ -71,6 +71,7 @@ class ProgramBuilder {
     int64_t offset = 0;   // bytes into the parent
     int64_t columns = 0;  // of the parent, if the view takes only some
     bool may_be_strided = true;
+    bool is_lookup_table = false;
     Buffer buffer;  // of a slot that is no view
     std::optional<Constant> constant;
   };

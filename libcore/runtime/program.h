@@ -25,6 +25,7 @@ struct Buffer {
     kExternal,  // an input of its block
     kArena,     // lives from first_step to last_step, within one segment
     kOwned,     // outlives a segment, so it has memory of its own
+    kOutput,    // as kOwned, and written anew in every run, so that the caller's memory can stand in for it
     kPlaced,    // the compiler put it at `offset` in a memory area, with room for `bytes`
   };
   Kind kind = kArena;
@@ -112,9 +113,10 @@ class Program {
   struct Header {
     char magic[8];
     uint32_t format_version;
-    uint32_t checksum;  // of what follows this field, up to checked_bytes
+    uint32_t checksum;  // of all that follows the first kAlignment bytes
     int64_t file_bytes;
-    int64_t checked_bytes;  // the header, the tables and the constants that are not weights
+    int64_t lookup_offset;  // from here on lie tables such as embeddings, of which a run reads little
+    std::byte reserved[32];
     uint32_t variable_count;
     TextId name, device;
     uint32_t padding;
@@ -122,10 +124,10 @@ class Program {
   };
 
   // Fails unless `image` is whole, of this format version, and within its own bounds.
-  explicit Program(SharedBytes image);
+  explicit Program(SharedBytes image) : Program(std::move(image), false) {}
   static Program load(const std::string& path);
   static bool has_magic(const SharedBytes& bytes);
-  static uint32_t checksum_of(const Header& header);
+  static uint32_t checksum_of(const Header& header, bool is_mapped = false);
 
   // The contents of a .ovt file.
   const SharedBytes& image() const { return image_; }
@@ -157,6 +159,7 @@ class Program {
   }
 
  private:
+  Program(SharedBytes image, bool is_mapped);
   const Header& header() const { return *reinterpret_cast<const Header*>(image_.data.get()); }
   template <class T>
   std::span<const T> table(Table which) const {

@@ -61,26 +61,26 @@ class Request {
   struct CallerMemory;
   class StepHost;
 
-  void run_steps(uint32_t block, bool shapes_changed, bool only_reshape = false);
-  void reshape(uint32_t block, uint32_t first, uint32_t end);
+  bool reshape(uint32_t block, uint32_t first, uint32_t end);
   void plan(uint32_t block, uint32_t first, uint32_t end);
-  bool infer_shapes(uint32_t block, const Step& step);
-  bool size_slot(uint32_t slot, const Shape& shape);
+  bool infer_shapes(uint32_t block, uint32_t step);
+  bool size_output(uint32_t step, uint32_t slot, const Shape& shape);
   bool run_step(uint32_t block, uint32_t step);
   Tensor& bound(uint32_t block, uint32_t slot);
-  void prepare_static_shapes();
+  void deliver_outputs();
+  void run_load_block();
   [[noreturn]] void fail_in(const Step& step, const char* cause) const;
 
   const Executable& executable_;
   ThreadPool threads_;
   std::vector<Tensor> tensors_;
-  std::vector<Tensor*> operands_;  // the Program's indices table, as pointers
+  std::vector<Tensor*> operands_;  // for each block, those of the step that it is running
   std::unique_ptr<BufferState[]> buffers_;
   std::unique_ptr<BlockState[]> blocks_;
   std::unique_ptr<Storage[]> areas_;
   std::unique_ptr<Variable[]> variables_;
   std::unique_ptr<CallerMemory[]> caller_outputs_;
-  std::vector<Tensor> inputs_;
+  std::vector<Tensor> inputs_, outputs_;
   std::vector<TensorInfo> input_infos_, output_infos_;
   Storage scratch_;
   StepObserver* observer_ = nullptr;
