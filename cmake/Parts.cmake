@@ -1,6 +1,13 @@
 # Whatever a runtime may hold is either a table or a part. Parts are built once; only tables depend on the usage.
 add_library(ovtrim_parts STATIC)
-target_link_libraries(ovtrim_parts PUBLIC Threads::Threads pugixml::pugixml)
+# The archive, where the system has one: a runtime then needs no second library, and holds only what the reader calls.
+find_library(OVTRIM_PUGIXML_ARCHIVE libpugixml.a)
+if(OVTRIM_PUGIXML_ARCHIVE)
+  set(ovtrim_pugixml ${OVTRIM_PUGIXML_ARCHIVE})
+else()
+  set(ovtrim_pugixml pugixml::pugixml)
+endif()
+target_link_libraries(ovtrim_parts PUBLIC Threads::Threads ${ovtrim_pugixml})
 
 add_library(ovtrim_tables OBJECT)
 target_link_libraries(ovtrim_tables PUBLIC ovtrim_parts)

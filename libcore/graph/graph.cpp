@@ -185,6 +185,7 @@ Graph Graph::clone() const {
   Graph other;
   other.name = name;
   other.ir_version = ir_version;
+  other.lists_dims = lists_dims;
   other.metadata = metadata;
   std::vector<Node*> copies(nodes_.size());
   for (const Node* node : ordered_nodes()) {

@@ -169,6 +169,7 @@ class Graph {
  public:
   std::string name;
   int ir_version = 11;
+  bool lists_dims = true;  // whether its xml repeats the inferred shapes on the ports, as viewers like
   std::vector<Annotation> metadata;
   std::vector<Node*> parameters;
   std::vector<Node*> results;
