@@ -1,0 +1,55 @@
+#include "apps/library/pipeline.h"
+
+#include "apps/library/pipeline_table.h"
+#include "libcore/ir/reader.h"
+#include "libcore/passes/pipeline.h"
+
+namespace ovtrim {
+namespace {
+
+const Device& device_of(const PipelineOptions& options) {
+  const Device* device = find_device(options.device);
+  OVTRIM_CHECK(device, "this runtime has no compiler for the %s; collect the model with `-d %s`, and build it again",
+               options.device.c_str(), options.device.c_str());
+  return *device;
+}
+
+Program prepare_and_compile(Graph graph, const PipelineOptions& options) {
+  prepare(graph, options);
+  return compile(graph, options);
+}
+
+}  // namespace
+
+constinit const Device cpu_device{
+    [](Graph& graph, const PipelineOptions& options) { return optimize(graph, options.passes); },
+    [](const Graph& graph, const PipelineOptions& options) { return cpu::compile(graph, options.cpu); },
+};
+
+constinit const FrontEnd ir_front_end{
+    [](const std::string& path, const Settings& settings) { return compile_model(path, parse_settings(settings)); },
+    [](const SharedBytes& xml, const SharedBytes& weights, const Settings& settings) {
+      const std::string_view document(reinterpret_cast<const char*>(xml.data.get()), xml.size);
+      return prepare_and_compile(read_ir(document, weights), parse_settings(settings));
+    },
+};
+
+Graph read_model(const std::string& path) {
+  OVTRIM_CHECK(!is_compiled_model(path), "'%s' is compiled already; give the model's .xml", path.c_str());
+  front_end_for(path);
+  return read_ir(path);
+}
+
+PassReport prepare(Graph& graph, const PipelineOptions& options) { return device_of(options).prepare(graph, options); }
+
+Program compile(const Graph& graph, const PipelineOptions& options) {
+  return device_of(options).compile(graph, options);
+}
+
+Program compile_model(const std::string& path, const PipelineOptions& options) try {
+  return prepare_and_compile(read_model(path), options);
+} catch (const Error& error) {
+  fail_in_file(path, error);
+}
+
+}  // namespace ovtrim
