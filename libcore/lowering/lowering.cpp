@@ -105,6 +105,9 @@ void Lowering::lower(const Node& node) {
   if (node.is_any_of({"Convert", "ConvertLike"})) {
     return define(node.output(), slot_as(node.input(0), stored_type(node.output().type)));
   }
+  if (node.is_any_of({"Loop", "TensorIterator"})) return lower_loop(node);
+  if (node.is("If")) return lower_if(node);
+  if (node.is_any_of({"ReadValue", "Assign"})) return lower_state(node);
   lower_portably(node);
 }
 

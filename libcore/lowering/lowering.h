@@ -41,6 +41,9 @@ class Lowering {
  private:
   bool fold_if_small(const Node& node);
   void lower_portably(const Node& node);
+  void lower_loop(const Node& node);
+  void lower_if(const Node& node);
+  void lower_state(const Node& node);
 
   ProgramBuilder& builder_;
   const Graph& graph_;

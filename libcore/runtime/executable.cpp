@@ -54,9 +54,7 @@ Executable::Executable(Program program, KernelFinder find_kernel)
                missing.c_str());
 
   for (const Step& step : program_.steps()) {
-    // Control flow appends its port maps to its parameters.
-    const uint32_t bytes = kernel(step.kernel).parameter_bytes;
-    OVTRIM_CHECK(step.flags & Step::kSizesOutputs ? step.parameters.count >= bytes : step.parameters.count == bytes,
+    OVTRIM_CHECK(step.parameters.count == kernel(step.kernel).parameter_bytes,
                  "another version of ovtrim compiled this model; compile it again");
   }
   if (program_.blocks()[Program::kLoadBlock].steps.count == 0) return;

@@ -91,8 +91,16 @@ void Request::infer() {
   }
   const std::unique_ptr<ThreadPool, void (*)(ThreadPool*)> rest_at_exit(&threads_,
                                                                         [](ThreadPool* pool) { pool->rest(); });
+  const std::span variables(variables_.get(), program().variable_count());
+  for (Variable& variable : variables) variable.is_assigned = false;
   run_block(Program::kMainBlock, inputs_);
   deliver_outputs();
+  for (Variable& variable : variables) {
+    if (!variable.is_assigned) continue;
+    variable.value = variable.assigned;
+    variable.storage.swap(variable.assigned_storage);
+    variable.is_set = true;
+  }
   has_outputs_ = true;
 }
 

@@ -22,6 +22,10 @@ struct Variable {
   Tensor value;
   Storage storage;
   bool is_set = false;
+  // Becomes the value once the inference has succeeded, so that the order of the two layers does not matter.
+  bool is_assigned = false;
+  Tensor assigned;
+  Storage assigned_storage;
 };
 
 // All that changes while a Program runs: shapes, memory and state. One thread at a time may use it.
