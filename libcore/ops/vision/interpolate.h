@@ -27,6 +27,9 @@ struct ResizedAxis {
 InlineVector<ResizedAxis, kMaxRank> resized_axes(const InterpolateAttributes& attributes, const Shape& input,
                                                  const Shape& output, const KernelContext& context);
 
+// Where output `index` lies in the input. It may lie a little outside.
+float source_coordinate(const InterpolateAttributes& attributes, const ResizedAxis& axis, int64_t index);
+
 // The input index that InterpolateMode::nearest copies to `index`.
 int64_t nearest_source(const InterpolateAttributes& attributes, const ResizedAxis& axis, int64_t index);
 
@@ -38,5 +41,8 @@ struct LinearSource {
   float second_weight = 0;
 };
 LinearSource linear_source(const InterpolateAttributes& attributes, const ResizedAxis& axis, int64_t index);
+
+// Keys' cubic convolution kernel, which is zero from a distance of 2 on.
+float cubic_weight(float distance, float coefficient);
 
 }  // namespace ovtrim
