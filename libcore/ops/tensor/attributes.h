@@ -31,7 +31,7 @@ struct SplitAttributes {
   int64_t num_splits = 0;
 };
 
-// Gather and GatherND.
+
 struct GatherAttributes {
   int64_t batch_dims = 0;
 };
