@@ -20,19 +20,6 @@ void expect_positive(const char* attribute, int64_t value) {
   OVTRIM_CHECK(value > 0 && value <= INT32_MAX, "%s is %ld, but must be positive and below 2^31", attribute, value);
 }
 
-void set_index_type(ShapeContext& context, int output, ElementType type) {
-  OVTRIM_CHECK(type == ElementType::i32 || type == ElementType::i64, "output %d must be i32 or i64", output);
-  context.set_type(output, type);
-}
-
-void store_index(const Tensor& tensor, int64_t position, int64_t value) {
-  if (tensor.type == ElementType::i32) {
-    static_cast<int32_t*>(tensor.data)[position] = static_cast<int32_t>(value);
-  } else {
-    tensor.as<int64_t>()[position] = value;
-  }
-}
-
 float dot_product(const float* a, const float* b, int64_t count) {
   constexpr int kLanes = 8;
   float lanes[kLanes] = {};
