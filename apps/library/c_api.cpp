@@ -3,6 +3,7 @@
 #include "apps/library/ports.h"
 #include "apps/library/version.h"
 #include "libcore/base/function_ref.h"
+#include "libcore/runtime/control_flow.h"
 #include "libcore/runtime/request.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are the C API's.
@@ -58,15 +59,17 @@ SharedBytes borrowed(const void* data, size_t bytes) {
 }
 
 const Program& program_of(const ovtrim_model* model) { return required(model).executable->program(); }
-const char* name_of(ovtrim_side side) { return side == OVTRIM_INPUT ? "input" : "output"; }
-
-std::span<const Port> ports_of(const Program& program, ovtrim_side side) {
-  return side == OVTRIM_INPUT ? program.inputs() : program.outputs();
+const char* name_of(ovtrim_port_kind kind) {
+  return kind == OVTRIM_INPUT ? "input" : kind == OVTRIM_OUTPUT ? "output" : "variable";
 }
 
-const Port& port_of(const Program& program, ovtrim_side side, int index) {
-  const auto ports = ports_of(program, side);
-  OVTRIM_CHECK(index >= 0 && index < std::ssize(ports), "there is no %s %d: the model has %zu", name_of(side), index,
+std::span<const Port> ports_of(const Program& program, ovtrim_port_kind kind) {
+  return kind == OVTRIM_INPUT ? program.inputs() : kind == OVTRIM_OUTPUT ? program.outputs() : program.variables();
+}
+
+const Port& port_of(const Program& program, ovtrim_port_kind kind, int index) {
+  const auto ports = ports_of(program, kind);
+  OVTRIM_CHECK(index >= 0 && index < std::ssize(ports), "there is no %s %d: the model has %zu", name_of(kind), index,
                ports.size());
   return ports[index];
 }
@@ -77,16 +80,24 @@ void check_alignment(const void* data, ElementType type) {
                bytes);
 }
 
-void set_input(Request& request, int index, const ovtrim_tensor& tensor) {
-  const ElementType type = port_of(request.program(), OVTRIM_INPUT, index).type;
-  OVTRIM_CHECK(static_cast<int>(tensor.type) == static_cast<int>(type), "input %d takes %s, not %s", index,
-               name_of(type), is_type(tensor.type) ? ovtrim_type_name(tensor.type) : "an unknown type");
+Tensor checked_view(const Program& program, ovtrim_port_kind kind, int index, const ovtrim_tensor& tensor) {
+  const Port& port = port_of(program, kind, index);
   OVTRIM_CHECK(tensor.rank >= 0 && tensor.rank <= kMaxRank, "a rank of %d is not in 0..%d", tensor.rank, kMaxRank);
-  const Shape shape(tensor.shape, tensor.shape + tensor.rank);
-  for (const int64_t size : shape) OVTRIM_CHECK(size >= 0, "input %d has a negative dimension", index);
-  OVTRIM_CHECK(tensor.data || element_count(shape) == 0, "input %d has no data", index);
-  check_alignment(tensor.data, type);
-  request.set_input(index, shape, tensor.data ? tensor.data : &request);  // an empty input is set too
+  const Tensor view{port.type, Shape(tensor.shape, tensor.shape + tensor.rank), const_cast<void*>(tensor.data)};
+  const PartialShape allowed = program.shape_of(port);
+  OVTRIM_CHECK(static_cast<int>(tensor.type) == static_cast<int>(port.type) && allowed.contains(view.shape) &&
+                   std::ranges::all_of(view.shape, [](int64_t size) { return size >= 0; }),
+               "%s %d '%s' takes %s %s, not %s %s", name_of(kind), index, first_name(program, port), name_of(port.type),
+               to_string(allowed).c_str(), is_type(tensor.type) ? ovtrim_type_name(tensor.type) : "?",
+               to_string(view.shape).c_str());
+  OVTRIM_CHECK(view.data || view.size() == 0, "%s %d has no data", name_of(kind), index);
+  check_alignment(view.data, view.type);
+  return view;
+}
+
+void show(const Tensor& view, ovtrim_tensor& tensor) {
+  tensor = {static_cast<ovtrim_type>(view.type), view.rank(), {}, view.data};
+  std::copy(view.shape.begin(), view.shape.end(), tensor.shape);
 }
 
 }  // namespace
@@ -95,6 +106,8 @@ void set_input(Request& request, int index, const ovtrim_tensor& tensor) {
 using namespace ovtrim;  // NOLINT(google-build-using-namespace): the C API is outside any namespace
 
 const char* ovtrim_version() { return version(); }
+
+int ovtrim_available_cpus() { return available_cpus(); }
 
 const char* ovtrim_last_error() { return last_error.c_str(); }
 
@@ -125,16 +138,16 @@ ovtrim_model* ovtrim_model_load_memory(const void* model, size_t model_bytes, co
 
 void ovtrim_model_free(ovtrim_model* model) { delete model; }
 
-int ovtrim_model_port_count(const ovtrim_model* model, ovtrim_side side) {
+int ovtrim_model_port_count(const ovtrim_model* model, ovtrim_port_kind kind) {
   int count = -1;
-  guarded([&] { count = static_cast<int>(ports_of(program_of(model), side).size()); });
+  guarded([&] { count = static_cast<int>(ports_of(program_of(model), kind).size()); });
   return count;
 }
 
-ovtrim_status ovtrim_model_port(const ovtrim_model* model, ovtrim_side side, int index, ovtrim_port* port) {
+ovtrim_status ovtrim_model_port(const ovtrim_model* model, ovtrim_port_kind kind, int index, ovtrim_port* port) {
   return guarded([&] {
     const Program& program = program_of(model);
-    const Port& source = port_of(program, side, index);
+    const Port& source = port_of(program, kind, index);
     const PartialShape shape = program.shape_of(source);
     required(port) = {static_cast<ovtrim_type>(source.type), shape.has_rank() ? shape.size() : -1};
     for (int axis = 0; axis < shape.size(); ++axis) {
@@ -144,29 +157,23 @@ ovtrim_status ovtrim_model_port(const ovtrim_model* model, ovtrim_side side, int
   });
 }
 
-const char* ovtrim_model_port_name(const ovtrim_model* model, ovtrim_side side, int index, int which) {
+const char* ovtrim_model_port_name(const ovtrim_model* model, ovtrim_port_kind kind, int index, int which) {
   const char* name = nullptr;
   guarded([&] {
     const Program& program = program_of(model);
-    const Port& port = port_of(program, side, index);
+    const Port& port = port_of(program, kind, index);
     if (static_cast<uint32_t>(which) < port.names.count) name = program.name_of(port, which);
   });
   return name;
 }
 
-int ovtrim_model_find_port(const ovtrim_model* model, ovtrim_side side, const char* name) {
+int ovtrim_model_find_port(const ovtrim_model* model, ovtrim_port_kind kind, const char* name) {
   int index = -1;
   guarded([&] {
     const Program& program = program_of(model);
-    index = find_port(program, ports_of(program, side), &required(name), name_of(side));
+    index = find_port(program, ports_of(program, kind), &required(name), name_of(kind));
   });
   return index;
-}
-
-int ovtrim_model_variable_count(const ovtrim_model* model) {
-  int count = -1;
-  guarded([&] { count = static_cast<int>(program_of(model).variable_count()); });
-  return count;
 }
 
 ovtrim_request* ovtrim_request_create(const ovtrim_model* model, int threads) {
@@ -178,7 +185,10 @@ ovtrim_request* ovtrim_request_create(const ovtrim_model* model, int threads) {
 void ovtrim_request_free(ovtrim_request* request) { delete request; }
 
 ovtrim_status ovtrim_request_set_input(ovtrim_request* request, int index, const ovtrim_tensor* tensor) {
-  return guarded([&] { set_input(required(request).request, index, required(tensor)); });
+  return guarded([&] {
+    const Tensor input = checked_view(required(request).request.program(), OVTRIM_INPUT, index, required(tensor));
+    request->request.set_input(index, input.shape, input.data);
+  });
 }
 
 ovtrim_status ovtrim_request_set_output_buffer(ovtrim_request* request, int index, void* data, size_t bytes) {
@@ -193,22 +203,32 @@ ovtrim_status ovtrim_request_infer(ovtrim_request* request) {
 }
 
 ovtrim_status ovtrim_request_get_output(const ovtrim_request* request, int index, ovtrim_tensor* tensor) {
-  return guarded([&] {
-    port_of(required(request).request.program(), OVTRIM_OUTPUT, index);
-    const Tensor& output = request->request.output(index);
-    required(tensor) = {static_cast<ovtrim_type>(output.type), output.rank(), {}, output.data};
-    std::copy(output.shape.begin(), output.shape.end(), tensor->shape);
-  });
+  return guarded([&] { show(required(request).request.output(index), required(tensor)); });
 }
 
 ovtrim_status ovtrim_request_reset_state(ovtrim_request* request) {
   return guarded([&] { required(request).request.reset_state(); });
 }
 
-ovtrim_status ovtrim_request_reset_variable(ovtrim_request* request, int index) {
+ovtrim_status ovtrim_request_set_variable(ovtrim_request* request, int index, const ovtrim_tensor* tensor) {
   return guarded([&] {
-    const uint32_t count = required(request).request.program().variable_count();
-    OVTRIM_CHECK(static_cast<uint32_t>(index) < count, "there is no variable %d: the model has %u", index, count);
-    request->request.variable(index).is_set = false;
+    Variable& variable = required(request).request.variable(index);
+    if (tensor) {
+      // Through new storage, since `tensor` may be the variable's own value.
+      Storage storage;
+      variable.value = keep(checked_view(request->request.program(), OVTRIM_VARIABLE, index, *tensor), storage);
+      variable.storage.swap(storage);
+    }
+    variable.is_set = tensor != nullptr;
+  });
+}
+
+ovtrim_status ovtrim_request_get_variable(ovtrim_request* request, int index, ovtrim_tensor* tensor) {
+  return guarded([&] {
+    const Program& program = required(request).request.program();
+    const Port& port = port_of(program, OVTRIM_VARIABLE, index);
+    const Variable& variable = request->request.variable(index);
+    show(variable.is_set ? variable.value : Tensor{port.type, smallest_shape(program.shape_of(port))},
+         required(tensor));
   });
 }

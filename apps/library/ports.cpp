@@ -14,6 +14,12 @@ int find_port(const Program& program, std::span<const Port> ports, std::string_v
        names.empty() ? "no names" : "the names", names.c_str());
 }
 
+std::vector<std::string> names_of(const Program& program, const Port& port) {
+  std::vector<std::string> names(port.names.count);
+  for (uint32_t i = 0; i < port.names.count; ++i) names[i] = program.name_of(port, i);
+  return names;
+}
+
 const char* first_name(const Program& program, const Port& port) {
   return port.names.count ? program.name_of(port, 0) : "";
 }

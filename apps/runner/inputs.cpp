@@ -19,10 +19,9 @@ struct Guess {
   bool sizes_batch;     // otherwise the first of several axes is as small as it may be
 };
 // Strided networks want multiples of 32, and some a fair size. The small sizes suit axes that constants index.
-constexpr Guess kGuesses[] = {{32},       {64},       {224},        {256},        {384},       {64, 3, 1},
-                              {64, 3, 3}, {64, 1, 1}, {224, 3, 1},  {224, 3, 3},  {8},         {4},
-                              {3},        {2},        {1},          {128},        {512},       {2, 0, 0, true},
-                              {3, 0, 0, true},        {4, 0, 0, true},            {8, 0, 0, true}};
+constexpr Guess kGuesses[] = {
+    {32}, {64}, {224}, {256}, {384}, {64, 3, 1}, {64, 3, 3},      {64, 1, 1},      {224, 3, 1},     {224, 3, 3},    {8},
+    {4},  {3},  {2},   {1},   {128}, {512},      {2, 0, 0, true}, {3, 0, 0, true}, {4, 0, 0, true}, {8, 0, 0, true}};
 constexpr int64_t kMostGuessedElements = 1 << 24;
 
 Shape guessed_shape(const PartialShape& allowed, Guess guess) {
@@ -158,8 +157,13 @@ Trial trial_run(Request& request, const InputOptions& options) {
   std::vector<PartialShape> allowed(count);
   for (int i = 0; i < count; ++i) allowed[i] = program.shape_of(program.inputs()[i]);
   if (!options.data_shape.empty()) apply_data_shapes(program, options.data_shape, allowed);
-  follow_given_inputs(program, given, allowed);
+  return trial_run(request, given, std::move(allowed));
+}
 
+Trial trial_run(Request& request, const std::vector<Constant>& given, std::vector<PartialShape> allowed) {
+  const Program& program = request.program();
+  const int count = static_cast<int>(given.size());
+  follow_given_inputs(program, given, allowed);
   Trial trial{std::vector<Constant>(count)};
   std::string tried;
   for (const Guess guess : kGuesses) {
@@ -174,7 +178,8 @@ Trial trial_run(Request& request, const InputOptions& options) {
         is_open |= !allowed[i].is_static();
         trial.seeded += text("%s%s %s %s", trial.seeded.empty() ? "" : ", ", describe_input(program, i).c_str(),
                              name_of(type), to_string(shape).c_str());
-        OVTRIM_CHECK(allowed[i].is_static() || element_count(shape) <= kMostGuessedElements, "that is too large to try");
+        OVTRIM_CHECK(allowed[i].is_static() || element_count(shape) <= kMostGuessedElements,
+                     "that is too large to try");
         trial.inputs[i] = seeded_tensor(type, shape, i);
       }
       const std::string attempt = text("%s;", trial.seeded.c_str());

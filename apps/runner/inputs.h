@@ -17,7 +17,8 @@ struct InputOptions {
 // Reads a .npy as that input: in the port's type, provided that no integer changes on the way.
 Constant read_input(const Program& program, int index, const std::string& path);
 
-// The same on every machine: reals in [0, 1), any bytes, and wider integers that are 0 or 1, as indices and masks allow.
+// The same on every machine: reals in [0, 1), any bytes, and wider integers that are 0 or 1, as indices and masks
+// allow.
 Constant seeded_tensor(ElementType type, const Shape& shape, uint64_t seed);
 
 // "input 0 'image'", for messages.
@@ -34,7 +35,10 @@ struct Trial {
 };
 
 // Runs one inference, and leaves its outputs in the Request. Inputs without a file get seeded data, and their open
-// dimensions a few sizes in turn. A fault in what the user gave is thrown; one in what was made up is the Trial's failure.
+// dimensions a few sizes in turn. A fault in what the user gave is thrown; one in what was made up is the Trial's
+// failure.
 Trial trial_run(Request& request, const InputOptions& options);
+// The same, with an empty Constant for each input that is not given, and the shapes that those may have.
+Trial trial_run(Request& request, const std::vector<Constant>& given, std::vector<PartialShape> allowed);
 
 }  // namespace ovtrim

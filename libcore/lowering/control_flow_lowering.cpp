@@ -109,7 +109,8 @@ void Lowering::lower_if(const Node& node) {
 void Lowering::lower_state(const Node& node) {
   StepSpec step = step_for(node);
   if (node.input_count() > 0) step.inputs = {stored_slot(*this, node.input(0))};
-  step.set_parameters(StateParameters{node.output().shape, builder_.variable_index(node.variable)});
+  step.set_parameters(
+      StateParameters{node.output().shape, builder_.variable_index(node, stored_type(node.output().type))});
   if (node.is("ReadValue")) return add_with_outputs(*this, std::move(step));
   define(node.output(), step.inputs[0]);
   builder_.add_step(std::move(step));

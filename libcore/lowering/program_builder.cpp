@@ -59,8 +59,11 @@ void ProgramBuilder::add_step(StepSpec step) {
   blocks_[phase == Phase::load ? Program::kLoadBlock : open_blocks_.back()].steps.push_back(std::move(step));
 }
 
-uint32_t ProgramBuilder::variable_index(const std::string& id) {
-  return variables_.try_emplace(id, variables_.size()).first->second;
+uint32_t ProgramBuilder::variable_index(const Node& node, ElementType type) {
+  const auto [entry, is_new] = variable_indices_.try_emplace(node.variable, variables_.size());
+  if (is_new) variables_.emplace_back();
+  if (is_new || node.is("ReadValue")) variables_[entry->second] = {&node, type};
+  return entry->second;
 }
 
 int64_t ProgramBuilder::row_stride_of(SlotId slot) const {

@@ -44,7 +44,8 @@ class ProgramBuilder {
   // Equal constants are stored once. A lookup table is one of which a run reads only a few rows.
   SlotId add_constant(const Constant& constant, bool is_lookup_table = false);
   void add_step(StepSpec step);
-  uint32_t variable_index(const std::string& id);
+  // `node` is a ReadValue or an Assign, and `type` the one that its state is stored in.
+  uint32_t variable_index(const Node& node, ElementType type);
 
   ElementType type_of(SlotId slot) const { return slots_[slot].type; }
   bool is_dense(SlotId slot) const { return row_stride_of(slot) == 0; }
@@ -87,7 +88,8 @@ class ProgramBuilder {
   std::vector<SlotSpec> slots_;
   std::vector<BlockSpec> blocks_;
   std::vector<uint32_t> open_blocks_;
-  std::map<std::string, uint32_t> variables_;
+  std::map<std::string, uint32_t> variable_indices_;
+  std::vector<std::pair<const Node*, ElementType>> variables_;
   std::vector<int64_t> area_bytes_;
 };
 

@@ -32,6 +32,7 @@ class ProgramLayout {
     for (const auto& block : builder_.blocks_) add_block(block);
     for (const Node* node : graph.parameters) add_port(node->output(), input_type(graph, *node));
     for (const Node* node : graph.results) add_port(node->output(), output_type(graph, *node));
+    for (const auto& [node, type] : builder_.variables_) add_port({node->variable}, node->output().shape, type);
     Program::Header header{};
     std::memcpy(header.magic, Program::kMagic, sizeof header.magic);
     header.format_version = Program::kFormatVersion;
@@ -168,10 +169,12 @@ class ProgramLayout {
     blocks_.push_back(block);
   }
 
-  void add_port(const Value& value, ElementType type) {
-    std::vector<uint32_t> names;
-    for (const std::string& name : value.names) names.push_back(static_cast<uint32_t>(add_text(name)));
-    ports_.push_back({append(indices_, names), append(dims_, value.shape), type, value.shape.has_rank()});
+  void add_port(const Value& value, ElementType type) { add_port(value.names, value.shape, type); }
+
+  void add_port(const std::vector<std::string>& names, const PartialShape& shape, ElementType type) {
+    std::vector<uint32_t> ids;
+    for (const std::string& name : names) ids.push_back(static_cast<uint32_t>(add_text(name)));
+    ports_.push_back({append(indices_, ids), append(dims_, shape), type, shape.has_rank()});
   }
 
   // Gives each distinct constant an offset from `end` on, and returns the new end.

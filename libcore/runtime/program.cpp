@@ -112,8 +112,8 @@ bool Program::is_within_bounds() const {
   for (const Port& port : table<Port>(kPorts)) {
     sound &= are_below(port.names, strings.size()) && fits(port.shape, dim_count) && is_known(port.type);
   }
-  return sound &&
-         table<Port>(kPorts).size() == size_t{blocks()[kMainBlock].inputs.count} + blocks()[kMainBlock].outputs.count;
+  return sound && table<Port>(kPorts).size() ==
+                      size_t{blocks()[kMainBlock].inputs.count} + blocks()[kMainBlock].outputs.count + variable_count();
 }
 
 }  // namespace ovtrim

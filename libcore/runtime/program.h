@@ -143,7 +143,10 @@ class Program {
   std::span<const Layer> layers() const { return table<Layer>(kLayers); }
   std::span<const int64_t> area_bytes() const { return table<int64_t>(kAreas); }
   std::span<const Port> inputs() const { return table<Port>(kPorts).first(blocks()[kMainBlock].inputs.count); }
-  std::span<const Port> outputs() const { return table<Port>(kPorts).subspan(inputs().size()); }
+  std::span<const Port> outputs() const {
+    return table<Port>(kPorts).subspan(inputs().size(), blocks()[kMainBlock].outputs.count);
+  }
+  std::span<const Port> variables() const { return table<Port>(kPorts).last(variable_count()); }
 
   std::span<const uint32_t> indices(Range range) const {
     return table<uint32_t>(kIndices).subspan(range.begin, range.count);

@@ -51,12 +51,13 @@ typedef enum ovtrim_type {
   OVTRIM_STRING
 } ovtrim_type;
 
-typedef enum ovtrim_side { OVTRIM_INPUT, OVTRIM_OUTPUT } ovtrim_side;
+/* A variable is state: it keeps its value from one inference to the next. */
+typedef enum ovtrim_port_kind { OVTRIM_INPUT, OVTRIM_OUTPUT, OVTRIM_VARIABLE } ovtrim_port_kind;
 
 #define OVTRIM_MAX_RANK 12
 #define OVTRIM_UNBOUNDED INT64_MAX
 
-/* What a model takes or gives. A dimension is fixed where its two bounds are equal. */
+/* What a model takes, gives or keeps. A dimension is fixed where its two bounds are equal. */
 typedef struct ovtrim_port {
   ovtrim_type type;
   int32_t rank; /* -1 if any rank is allowed */
@@ -74,6 +75,9 @@ typedef struct ovtrim_tensor {
 
 OVTRIM_API const char* ovtrim_version(void);
 
+/* The CPUs that this process may use: its affinity mask, capped by its container's quota. */
+OVTRIM_API int ovtrim_available_cpus(void);
+
 /* Why the last call that failed on this thread did so. Valid until another one fails there. */
 OVTRIM_API const char* ovtrim_last_error(void);
 
@@ -89,7 +93,8 @@ OVTRIM_API int ovtrim_type_bits(ovtrim_type type);
 OVTRIM_API ovtrim_model* ovtrim_model_load(const char* path, const char* const* options);
 
 /* The same from the contents of a .ovt, or of an .xml and its .bin; `weights` is NULL for the former. The memory must
- * stay unchanged while the model lives. A .ovt that is aligned to 64 bytes is used in place, and any other is copied. */
+ * stay unchanged while the model lives. A .ovt that is aligned to 64 bytes is used in place, and any other is copied.
+ */
 OVTRIM_API ovtrim_model* ovtrim_model_load_memory(const void* model, size_t model_bytes, const void* weights,
                                                   size_t weight_bytes, const char* const* options);
 
@@ -97,14 +102,13 @@ OVTRIM_API ovtrim_model* ovtrim_model_load_memory(const void* model, size_t mode
 OVTRIM_API void ovtrim_model_free(ovtrim_model* model);
 
 /* -1 on failure. */
-OVTRIM_API int ovtrim_model_port_count(const ovtrim_model* model, ovtrim_side side);
-OVTRIM_API ovtrim_status ovtrim_model_port(const ovtrim_model* model, ovtrim_side side, int index, ovtrim_port* port);
+OVTRIM_API int ovtrim_model_port_count(const ovtrim_model* model, ovtrim_port_kind kind);
+OVTRIM_API ovtrim_status ovtrim_model_port(const ovtrim_model* model, ovtrim_port_kind kind, int index,
+                                           ovtrim_port* port);
 /* A port has any number of names. Gives the one numbered `which`, or NULL past the last. It lives as the model does. */
-OVTRIM_API const char* ovtrim_model_port_name(const ovtrim_model* model, ovtrim_side side, int index, int which);
+OVTRIM_API const char* ovtrim_model_port_name(const ovtrim_model* model, ovtrim_port_kind kind, int index, int which);
 /* The index of the port with that name, or -1. */
-OVTRIM_API int ovtrim_model_find_port(const ovtrim_model* model, ovtrim_side side, const char* name);
-/* The number of variables that keep their values from one inference to the next. -1 on failure. */
-OVTRIM_API int ovtrim_model_variable_count(const ovtrim_model* model);
+OVTRIM_API int ovtrim_model_find_port(const ovtrim_model* model, ovtrim_port_kind kind, const char* name);
 
 /* `threads` counts the caller's; 0 means all the CPUs that the process may use. Returns NULL on failure. */
 OVTRIM_API ovtrim_request* ovtrim_request_create(const ovtrim_model* model, int threads);
@@ -126,8 +130,11 @@ OVTRIM_API ovtrim_status ovtrim_request_get_output(const ovtrim_request* request
 
 /* Puts all variables back to their initial values. */
 OVTRIM_API ovtrim_status ovtrim_request_reset_state(ovtrim_request* request);
-/* The same for one variable. */
-OVTRIM_API ovtrim_status ovtrim_request_reset_variable(ovtrim_request* request, int index);
+/* Copies `tensor` into a variable. NULL puts that one back to its initial value. */
+OVTRIM_API ovtrim_status ovtrim_request_set_variable(ovtrim_request* request, int index, const ovtrim_tensor* tensor);
+/* Valid until the variable changes. The data is NULL while it waits for the next inference to give it its first value.
+ */
+OVTRIM_API ovtrim_status ovtrim_request_get_variable(ovtrim_request* request, int index, ovtrim_tensor* tensor);
 
 #ifdef __cplusplus
 }
