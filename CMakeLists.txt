@@ -1,8 +1,17 @@
 cmake_minimum_required(VERSION 3.21)
-project(ovtrim VERSION 0.1.0 LANGUAGES C CXX)
+project(ovtrim VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Turns an OpenVINO IR model into a small, fast runtime that holds only what the model needs")
 
 set(SELECTIVE_BUILD COLLECT CACHE STRING "OFF, COLLECT or ON")
+set_property(CACHE SELECTIVE_BUILD PROPERTY STRINGS OFF COLLECT ON)
+set(SELECTIVE_BUILD_STAT "" CACHE STRING "With SELECTIVE_BUILD=ON: usage files, or patterns for them")
+set(SELECTIVE_BUILD_HEADER "" CACHE STRING "With SELECTIVE_BUILD=ON: a header that `ovtrim gen-header` wrote")
 option(OVTRIM_TESTS "Build the unit tests" OFF)
+option(OVTRIM_KIT_ONLY "Build only what `ovtrim trim` links runtimes from; it sets this for another target" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release or Debug" FORCE)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -21,15 +30,18 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 add_link_options(-Wl,--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR})
 
-find_package(Threads REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(hwy REQUIRED)
-
+include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 add_subdirectory(libcc)
 add_subdirectory(libcore)
 add_subdirectory(libplugins)
 add_subdirectory(apps)
+include(cmake/Kit.cmake)
+include(cmake/SelectiveBuild.cmake)
+
+if(TARGET ovtrim)
+  include(cmake/Install.cmake)
+endif()
 
 if(OVTRIM_TESTS)
   enable_testing()

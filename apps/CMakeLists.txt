@@ -16,6 +16,6 @@ target_compile_options(ovtrim_runner_main PRIVATE $<$<CONFIG:Release>:-Os>)
 add_executable(ovtrim-run)
 target_link_libraries(ovtrim-run PRIVATE ovtrim_runner_main ovtrim_tables)
 
-if(NOT SELECTIVE_BUILD STREQUAL "ON")
+if(NOT SELECTIVE_BUILD STREQUAL "ON" AND NOT OVTRIM_KIT_ONLY)
   add_subdirectory(ovtrim)
 endif()

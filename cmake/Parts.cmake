@@ -1,26 +1,16 @@
 # Whatever a runtime may hold is either a table or a part. Parts are built once; only tables depend on the usage.
 add_library(ovtrim_parts STATIC)
-# The archive, where the system has one: a runtime then needs no second library, and holds only what the reader calls.
-find_library(OVTRIM_PUGIXML_ARCHIVE libpugixml.a)
-if(OVTRIM_PUGIXML_ARCHIVE)
-  set(ovtrim_pugixml ${OVTRIM_PUGIXML_ARCHIVE})
-else()
-  set(ovtrim_pugixml pugixml::pugixml)
-endif()
 target_link_libraries(ovtrim_parts PUBLIC Threads::Threads ${ovtrim_pugixml})
 
 add_library(ovtrim_tables OBJECT)
 target_link_libraries(ovtrim_tables PUBLIC ovtrim_parts)
-if(SELECTIVE_BUILD STREQUAL "COLLECT")
-  target_compile_definitions(ovtrim_tables PRIVATE OVTRIM_SELECTIVE_BUILD_COLLECT)
-endif()
 
 # Adds the sources below each folder. FOR_SIZE suits code that ships in every runtime and takes no part in arithmetic.
 function(ovtrim_add_parts)
   cmake_parse_arguments(PARSE_ARGV 0 arg FOR_SIZE "" "")
   list(TRANSFORM arg_UNPARSED_ARGUMENTS APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE parts CONFIGURE_DEPENDS ${patterns})
-  list(FILTER parts EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER parts EXCLUDE REGEX "/main\\.cpp$|/libcc/usage/")
   set(tables ${parts})
   list(FILTER parts EXCLUDE REGEX "_table\\.cpp$")
   list(FILTER tables INCLUDE REGEX "_table\\.cpp$")

@@ -18,6 +18,8 @@
 //     One row of a table: `key` finds `value`, a constant that is defined elsewhere.
 // OVTRIM_FACTORY_CREATE(module, entries, key)
 //     Looks `key` up in `entries`, an array that ends with an empty entry. Null if it is absent or was trimmed away.
+// OVTRIM_CC_SUBJECT(model, device);
+//     Says whom this thread's next uses are for.
 //
 // Modules, regions, labels and keys are stored in users' usage files: never rename one.
 #pragma once
@@ -73,6 +75,7 @@
 #define OVTRIM_FACTORY_ENTRY(module, key, value) {::ovtrim::cc::catalogued<"FACTORY_" #module, #key>(), &(value)},
 #define OVTRIM_FACTORY_CREATE(module, entries, key) \
   ::ovtrim::cc::record_if_found(::ovtrim::cc::find(entries, key), "FACTORY_" #module, key)
+#define OVTRIM_CC_SUBJECT(model, device) ::ovtrim::cc::set_subject(model, device)
 
 #else
 
@@ -81,5 +84,6 @@
   if constexpr (!(enabled)) ::ovtrim::cc::fail_as_trimmed(description)
 #define OVTRIM_FACTORY_ENTRY(module, key, value) OVTRIM_CC_IF(module##_##key, {#key, &(value)}, )
 #define OVTRIM_FACTORY_CREATE(module, entries, key) ::ovtrim::cc::find(entries, key)
+#define OVTRIM_CC_SUBJECT(model, device) (void(model), void(device))
 
 #endif

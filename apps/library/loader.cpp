@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "apps/library/pipeline_table.h"
 #include "libcore/base/file.h"
 #include "libplugins/cpu/kernel_table.h"
 
@@ -55,6 +56,7 @@ const FrontEnd& front_end_for(const std::string& path) {
 bool is_compiled_model(const std::string& path) { return is_compiled(path, map_file(path)); }
 
 Program load_program(const std::string& path, const Settings& settings) try {
+  announce_model(path.c_str(), "");
   if (SharedBytes contents = map_file(path); is_compiled(path, contents)) {
     return open_compiled(std::move(contents), settings);
   }
@@ -64,12 +66,14 @@ Program load_program(const std::string& path, const Settings& settings) try {
 }
 
 Program load_program(SharedBytes model, SharedBytes weights, const Settings& settings) {
+  announce_model("", "");
   if (!Program::has_magic(model)) return front_end_for(kInMemory).compile_memory(model, weights, settings);
   const bool aligned = reinterpret_cast<uintptr_t>(model.data.get()) % kAlignment == 0;
   return open_compiled(aligned ? std::move(model) : SharedBytes::copy_of(model.data.get(), model.size), settings);
 }
 
 std::unique_ptr<Executable> make_executable(Program program, const std::string& path) try {
+  announce_model(path.c_str(), program.device());
   return std::make_unique<Executable>(std::move(program), find_kernel);
 } catch (const Error& error) {
   fail_in_file(path, error);

@@ -21,4 +21,6 @@ const FrontEnd* find_ir_front_end() { return OVTRIM_FACTORY_CREATE(ovtrim_reader
 
 const Device* find_device(std::string_view name) { return OVTRIM_FACTORY_CREATE(ovtrim_device, kDevices, name); }
 
+void announce_model(const char* path, const char* device) { OVTRIM_CC_SUBJECT(path, device); }
+
 }  // namespace ovtrim

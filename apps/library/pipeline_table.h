@@ -13,4 +13,7 @@ extern const Device cpu_device;
 // By its name in capitals. Null if it was trimmed away.
 const Device* find_device(std::string_view name);
 
+// Tells `ovtrim collect -- APP` which model is being loaded. The device is empty until there is a Program.
+void announce_model(const char* path, const char* device);
+
 }  // namespace ovtrim

@@ -21,6 +21,7 @@ Usage: ovtrim-run MODEL [OPTIONS]
   --threads N              Threads to use (default: all that the process may use)
   --repeat N               Run N inferences, with state carried over, and keep the last outputs
   --set NAME=VALUE         An option of the pipeline, where MODEL is IR: shape=[1,3,64,64]
+  --print-isa              Print the best instruction set that the CPU has and OVTRIM_MAX_ISA allows
   --version, --help
 
 Example:
@@ -34,6 +35,7 @@ constexpr option kOptions[] = {
     {"threads", required_argument, nullptr, 't'},
     {"repeat", required_argument, nullptr, 'r'},
     {"set", required_argument, nullptr, 'p'},
+    {"print-isa", no_argument, nullptr, 'a'},
     {"version", no_argument, nullptr, 'v'},
     {"help", no_argument, nullptr, 'h'},
     {},
@@ -52,6 +54,12 @@ bool parse_count(const char* digits, int least, int most, int& count) {
   return stop == end && error == std::errc() && count >= least && count <= most;
 }
 
+Isa best_usable_isa() {
+  int index = kIsaCount - 1;
+  while (!is_usable(static_cast<Isa>(index))) --index;
+  return static_cast<Isa>(index);
+}
+
 int run_command_line(int count, char** words) {
   RunOptions options;
   Settings settings;
@@ -67,6 +75,7 @@ int run_command_line(int count, char** words) {
       case 'r':
         if (parse_count(optarg, 1, INT32_MAX, options.repeat)) break;
         return wrong_usage("--repeat takes a positive number");
+      case 'a': std::puts(name_of(best_usable_isa())); return 0;
       case 'v': std::printf("ovtrim-run %s\n", version()); return 0;
       case 'h': std::fputs(kHelp, stdout); return 0;
       default: return wrong_usage(nullptr);

@@ -34,6 +34,14 @@ Option& declare_models(Options& options, std::vector<ModelArgument>& models) {
   });
 }
 
+void refuse_to_replace(const std::string& model_path, const std::string& output) {
+  std::filesystem::path source = model_path;
+  std::error_code ignored;
+  if (equivalent(source, output, ignored) || equivalent(source.replace_extension(".bin"), output, ignored)) {
+    throw UsageError("'" + output + "' is the model itself; choose another output with -o");
+  }
+}
+
 void declare_pipeline(Options& options, PipelineOptions& pipeline, PipelineOption::Stage last) {
   const std::string outer_group = std::exchange(options.group, "Pipeline");
   for (const PipelineOption& option : pipeline_options()) {

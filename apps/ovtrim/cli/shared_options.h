@@ -17,6 +17,9 @@ void declare_model(Options& options, ModelArgument& model);
 // Refuses two models of one name. Add .required() unless the command can do without.
 Option& declare_models(Options& options, std::vector<ModelArgument>& models);
 
+// Fails if `output` is the model's file, or its weights.
+void refuse_to_replace(const std::string& model_path, const std::string& output);
+
 // The pipeline's group; `last` is kGraph for a command that makes no Program.
 // Pass `pipeline.given` to load_program(), which takes an .xml or a .ovt.
 void declare_pipeline(Options& options, PipelineOptions& pipeline,

@@ -1,5 +1,4 @@
 #include <cstdio>
-#include <filesystem>
 
 #include "apps/library/pipeline.h"
 #include "apps/ovtrim/cli/log.h"
@@ -16,12 +15,13 @@ class CompileCommand final : public Command {
     options.value("-o,--output", "FILE", output_, "Where to write it (default: NAME.ovt)");
     declare_inputs(options, inputs_);
     declare_pipeline(options, pipeline_);
-    options.examples = {"ovtrim compile -m model.xml", "ovtrim compile -m model.xml --shape '[1,3,?,?]' -o any-size.ovt"};
+    options.examples = {"ovtrim compile -m model.xml",
+                        "ovtrim compile -m model.xml --shape '[1,3,?,?]' -o any-size.ovt"};
   }
 
   void run() override {
     if (output_.empty()) output_ = model_.name + ".ovt";
-    refuse_to_replace_the_model();
+    refuse_to_replace(model_.path, output_);
     const auto executable = make_executable(compile_model(model_.path, pipeline_), model_.path);
     try_out(*executable);
     const SharedBytes& image = executable->program().image();
@@ -30,14 +30,6 @@ class CompileCommand final : public Command {
   }
 
  private:
-  void refuse_to_replace_the_model() const {
-    std::filesystem::path source = model_.path;
-    std::error_code ignored;
-    if (equivalent(source, output_, ignored) || equivalent(source.replace_extension(".bin"), output_, ignored)) {
-      throw UsageError("'" + output_ + "' is the model itself; choose another output with -o");
-    }
-  }
-
   void try_out(const Executable& executable) const try {
     Request request(executable, 0);
     const Trial trial = trial_run(request, inputs_);

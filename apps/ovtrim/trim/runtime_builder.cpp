@@ -1,0 +1,107 @@
+#include "apps/ovtrim/trim/runtime_builder.h"
+
+#include <cstring>
+
+#include "apps/ovtrim/trim/elf_file.h"
+#include "libcore/base/error.h"
+#include "libcore/base/file.h"
+
+namespace ovtrim::cli {
+namespace {
+
+// Naming one function of the C API takes all of it from the archive.
+constexpr const char* kTakeApi = "-Wl,--undefined=ovtrim_version";
+
+// The copies are the user's, however the installed files are protected.
+void copy_text(const fs::path& from, const fs::path& to) {
+  fs::create_directories(to.parent_path());
+  write_file(to, read_text(from));
+}
+
+}  // namespace
+
+RuntimeBuilder::RuntimeBuilder(const Kit& kit, RuntimeFolder runtime, fs::path scratch)
+    : kit_(kit), runtime_(std::move(runtime)), scratch_(std::move(scratch)) {
+  for (const fs::path& folder : {scratch_, runtime_.path / "bin", runtime_.path / "lib"})
+    fs::create_directories(folder);
+}
+
+void RuntimeBuilder::compile_tables() {
+  const Words options = {"-std=c++20",
+                         "-Os",
+                         "-DNDEBUG",
+                         "-w",
+                         "-pipe",
+                         "-fPIC",
+                         "-fvisibility=hidden",
+                         "-fvisibility-inlines-hidden",
+                         "-ffp-contract=off",
+                         "-ffunction-sections",
+                         "-fdata-sections",
+                         "-I",
+                         source_folder(),
+                         "-iquote",
+                         runtime_.path,
+                         "-DOVTRIM_SELECTIVE_BUILD_HEADER=\"selective_build.h\""};
+  std::vector<Words> commands;
+  for (const std::string& table : kit_["table"]) {
+    tables_.push_back(scratch_ / text("table%zu.o", tables_.size()));
+    commands.push_back(compiler() + options + Words{"-c", source_folder() / table, "-o", tables_.back()});
+  }
+  run_all(commands, "Compiling the tables");
+}
+
+Words RuntimeBuilder::parts() const {
+  Words files = tables_;
+  for (const std::string& archive : Words{"libovtrim_parts.a"} + kit_["archive"]) {
+    files.push_back(kit_.prefix() / "lib/ovtrim" / archive);
+  }
+  return files;
+}
+
+void RuntimeBuilder::link(bool is_static) {
+  link(is_static, {});
+  // Packed relocations need glibc 2.36, so they are used only where the library needs that anyway.
+  if (strverscmp(ElfFile(runtime_.library()).needed_version("GLIBC_").c_str(), "2.36") >= 0) {
+    link(is_static, {"-Wl,-z,pack-relative-relocs"});
+  }
+}
+
+void RuntimeBuilder::link(bool is_static, const Words& options) {
+  const Words linker = compiler() + kit_["link_flag"] + options + Words{"-s", "-pthread"};
+  const Words inputs = parts() + kit_["library"];
+  // -Xlinker, because -Wl would split a path at its commas.
+  const Words library = {"-shared",
+                         kTakeApi,
+                         "-Wl,-soname,libovtrim.so,--no-undefined",
+                         "-Xlinker",
+                         "--version-script=" + (source_folder() / "apps/library/exports.map").string(),
+                         "-o",
+                         runtime_.library()};
+  const Words runner = {"-o", runtime_.runner(), kit_.prefix() / "lib/ovtrim/libovtrim_runner.a"};
+  run_all({linker + runner + inputs + (is_static ? Words{"-static"} : Words{}), linker + library + inputs}, "Linking");
+}
+
+// The archive holds one object, in which only the C API is global, so it can clash with nothing in the user's program.
+void RuntimeBuilder::package() {
+  const std::string hidden = scratch_ / "ovtrim.o";
+  Words partial_link = {"-r", "-nostdlib", "-o", object(), "-Wl,--gc-sections,--force-group-allocation,--unique"};
+  for (const std::string& function : ElfFile(runtime_.library()).exported_symbols()) {
+    partial_link.push_back("-Wl,--undefined=" + function);
+  }
+  run_all({compiler() + partial_link + parts()}, "Linking the archive");
+  run_all({{kit_.tool("objcopy"), "--wildcard", "--keep-global-symbol=ovtrim_*", "--strip-unneeded", object(), hidden}},
+          "Making the archive");
+  run_all({{kit_.tool("archiver"), "rcsD", runtime_.archive(), hidden}}, "Making the archive");
+
+  const fs::path headers = source_folder() / "apps/library/include";
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(headers)) {
+    if (entry.is_regular_file()) copy_text(entry, runtime_.path / "include" / entry.path().lexically_relative(headers));
+  }
+  for (const char* file : {"lib/cmake/ovtrim/ovtrim-config.cmake", "lib/cmake/ovtrim/ovtrim-config-version.cmake",
+                           "lib/pkgconfig/ovtrim.pc"}) {
+    copy_text(kit_.prefix() / file, runtime_.path / file);
+  }
+}
+
+}  // namespace ovtrim::cli
