@@ -27,6 +27,13 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # No contraction, so that results repeat; a section per symbol, so that the linker can drop what no table names.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
                     -ffunction-sections -fdata-sections)
+if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Unwind tables only for functions that an exception can pass, which halves them. GCC leaves the others out only when
+  # it writes the tables itself, and the assembler packs those only in DWARF 2's form.
+  add_compile_options(-fno-asynchronous-unwind-tables -fno-unwind-tables -fno-dwarf2-cfi-asm -gdwarf-2 -g0)
+  # Each of these costs bytes, and gains no time outside the loops of kernels, which stay aligned.
+  add_compile_options(-fno-reorder-blocks-and-partition -fno-plt -fno-align-functions -fno-align-jumps)
+endif()
 add_link_options(-Wl,--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR})
 

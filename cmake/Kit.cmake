@@ -3,9 +3,16 @@
 #   lib/ovtrim/           the archives of parts, and kit.txt, which says how to compile tables and link them
 #   share/ovtrim/source/  the tables and their headers, and the other sources for cross builds
 
-# How every trimmed binary is linked. Separate code pages and RELRO each pad the file, by up to 64 KB on aarch64.
+# How every trimmed binary is linked. Separate code pages, RELRO and the wish to start data on a common page would each
+# pad the file, by up to a page.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(page_bytes 65536)
+else()
+  set(page_bytes 4096)
+endif()
 set(ovtrim_small_link_options
-    -Wl,--gc-sections,--as-needed,-O2,--hash-style=gnu,--build-id=none,-z,noseparate-code,-z,norelro)
+    -Wl,--gc-sections,--as-needed,-O2,--hash-style=gnu,--build-id=none,-z,noseparate-code,-z,norelro
+    -Wl,-z,max-page-size=${page_bytes},-z,common-page-size=64)
 set(ovtrim_source_entries CMakeLists.txt CMakePresets.json apps cmake libcc libcore libplugins)
 
 if(SELECTIVE_BUILD STREQUAL "ON")
