@@ -1,0 +1,25 @@
+# Sourced by the other scripts. They all work in the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+# Puts the Python packages of the tests and linters on PATH, and installs them when their list has changed.
+use_python_tools() {
+  local venv=.cache/venv
+  if ! cmp -s test/requirements.txt $venv/requirements.txt; then
+    python3 -m venv --clear $venv
+    $venv/bin/pip install -q --disable-pip-version-check -r test/requirements.txt
+    cp test/requirements.txt $venv/
+  fi
+  PATH=$PWD/$venv/bin:$PATH
+}
+
+# build_and_test PRESET FOLDER [CMAKE OPTION...]: the tests of a build in FOLDER. PYTEST_ADDOPTS selects among them.
+build_and_test() {
+  local preset=$1 folder=$2
+  shift 2
+  cmake --preset "$preset" -B "$folder" -DOVTRIM_TESTS=ON "$@"
+  cmake --build "$folder"
+  ctest --test-dir "$folder" --output-on-failure
+  OVTRIM=$PWD/$folder/bin/ovtrim pytest -q -n "$CMAKE_BUILD_PARALLEL_LEVEL" --dist loadfile
+}
