@@ -1,5 +1,7 @@
 #include "apps/library/loader.h"
 
+#include <strings.h>
+
 #include <cstring>
 #include <utility>
 
@@ -13,9 +15,13 @@ namespace {
 constexpr char kInMemory[] = "the model in memory";
 
 Program open_compiled(SharedBytes image, const Settings& settings) {
-  OVTRIM_CHECK(settings.empty(), "it is compiled already, so '%s' cannot apply; give that option with the model's .xml",
-               settings[0].c_str());
-  return Program(std::move(image));
+  Program program(std::move(image));
+  for (const std::string& setting : settings) {
+    OVTRIM_CHECK(strcasecmp(setting.c_str(), text("device=%s", program.device()).c_str()) == 0,
+                 "it is compiled already, so '%s' cannot apply; give that option with the model's .xml",
+                 setting.c_str());
+  }
+  return program;
 }
 
 // A damaged .ovt is known by its name, so that it gets the message of a .ovt and not that of bad XML.

@@ -5,36 +5,14 @@
 #include "apps/library/loader.h"
 #include "apps/library/ports.h"
 #include "apps/runner/npy.h"
+#include "apps/runner/size_guesses.h"
 #include "libcore/base/convert.h"
 #include "libcore/passes/options.h"
 
 namespace ovtrim {
 namespace {
 
-// One try at the open dimensions.
-struct Guess {
-  int16_t size;
-  int8_t channels;      // where not 0: the size of one axis of an image
-  int8_t channel_axis;  // 1, or 3 for channels last
-  bool sizes_batch;     // otherwise the first of several axes is as small as it may be
-};
-// Strided networks want multiples of 32, and some a fair size. The small sizes suit axes that constants index.
-constexpr Guess kGuesses[] = {
-    {32}, {64}, {224}, {256}, {384}, {64, 3, 1}, {64, 3, 3},      {64, 1, 1},      {224, 3, 1},     {224, 3, 3},    {8},
-    {4},  {3},  {2},   {1},   {128}, {512},      {2, 0, 0, true}, {3, 0, 0, true}, {4, 0, 0, true}, {8, 0, 0, true}};
 constexpr int64_t kMostGuessedElements = 1 << 24;
-
-Shape guessed_shape(const PartialShape& allowed, Guess guess) {
-  Shape shape;
-  for (const Dim dim : allowed) {
-    const int axis = shape.size();
-    int64_t size = guess.size;
-    if (axis == 0 && allowed.size() > 1 && !guess.sizes_batch) size = 1;
-    if (guess.channels && axis == guess.channel_axis) size = guess.channels;
-    shape.push_back(std::clamp(size, dim.min, dim.max));
-  }
-  return shape;
-}
 
 bool is_set(const Constant& input) { return input.type != ElementType::dynamic; }
 
@@ -166,7 +144,7 @@ Trial trial_run(Request& request, const std::vector<Constant>& given, std::vecto
   follow_given_inputs(program, given, allowed);
   Trial trial{std::vector<Constant>(count)};
   std::string tried;
-  for (const Guess guess : kGuesses) {
+  for (SizeGuesses guesses; guesses.next();) {
     trial.seeded.clear();
     bool is_open = false;
     try {
@@ -174,7 +152,7 @@ Trial trial_run(Request& request, const std::vector<Constant>& given, std::vecto
         trial.inputs[i] = given[i];
         if (is_set(given[i])) continue;
         const ElementType type = program.inputs()[i].type;
-        const Shape shape = guessed_shape(allowed[i].has_rank() ? allowed[i] : PartialShape::dynamic(2), guess);
+        const Shape shape = guesses.shape_within(allowed[i]);
         is_open |= !allowed[i].is_static();
         trial.seeded += text("%s%s %s %s", trial.seeded.empty() ? "" : ", ", describe_input(program, i).c_str(),
                              name_of(type), to_string(shape).c_str());
@@ -192,6 +170,7 @@ Trial trial_run(Request& request, const std::vector<Constant>& given, std::vecto
     } catch (const Error& error) {
       if (trial.seeded.empty()) throw;
       request.reset_state();
+      guesses.learn_from(error.what());
       if (!trial.succeeded()) continue;
       trial.failure = text("it does not run on seeded data for %s: %s. Give real data with --input%s",
                            trial.seeded.c_str(), error.what(), is_open ? ", or the sizes with --data-shape" : "");

@@ -57,8 +57,8 @@ class Options {
   std::string group = "Options";
   // Shown at the end of the help, a command line each.
   std::vector<std::string> examples;
-  // Takes "-niter" for "--niter".
-  bool allows_single_dash = false;
+  // Takes "-data_shape" for "--data-shape".
+  bool takes_benchmark_app_spelling = false;
   // Filled before run(): the first name of each option that the user gave, without dashes, and its values.
   std::vector<std::pair<std::string, std::string>> given;
 

@@ -30,7 +30,15 @@ void declare(CLI::App& app, const Option& option) {
   if (option.arity == Option::kList && added->get_positional()) added->expected(1, -1)->allow_extra_args();
 }
 
-// Rewrites what CLI11 does not take: "-niter" as "--niter", and "--stat a b" as "--stat a --stat b".
+// "-data_shape=X" becomes "--data-shape=X", and "-d=CPU" becomes "-dCPU".
+void respell(std::string& word) {
+  const size_t name_end = std::min(word.find('='), word.size());
+  std::replace(word.begin(), word.begin() + static_cast<int64_t>(name_end), '_', '-');
+  if (!std::isalpha(static_cast<unsigned char>(word[1]))) return;
+  name_end > 2 ? word.insert(0, "-") : word.erase(name_end, 1);
+}
+
+// Refuses unknown options, and rewrites "--stat a b" as "--stat a --stat b".
 std::vector<std::string> normalized(const CLI::App& app, const Options& options, std::vector<std::string> words) {
   std::vector<std::string> result;
   std::string open_list;
@@ -38,9 +46,7 @@ std::vector<std::string> normalized(const CLI::App& app, const Options& options,
   for (std::string& word : words) {
     is_past_options |= word == "--";
     if (!is_past_options && word.size() > 1 && word[0] == '-') {
-      if (options.allows_single_dash && word.size() > 2 && std::isalpha(static_cast<unsigned char>(word[1]))) {
-        word.insert(0, "-");
-      }
+      if (options.takes_benchmark_app_spelling) respell(word);
       const std::string name = word.substr(0, word.find('='));
       const auto is_this_list = [&](const Option& option) {
         return option.arity == Option::kList && ("," + option.names + ",").find("," + name + ",") != std::string::npos;
@@ -62,6 +68,7 @@ void call_setters(const CLI::App& app, Options& options) {
     const std::string name = option.names.substr(0, option.names.find(','));
     const CLI::Option& parsed = *app.get_option(name);
     for (const std::string& value : parsed.results()) {
+      if (option.arity == Option::kSwitch && (value == "false" || value == "0")) continue;
       try {
         option.set(option.arity == Option::kSwitch ? "" : value);
       } catch (const Error& error) {

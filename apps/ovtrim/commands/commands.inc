@@ -12,3 +12,5 @@ OVTRIM_COMMAND("compile", make_compile_command, "Compile a model, and save it as
 
 // Using a model
 OVTRIM_COMMAND("run", make_run_command, "Run a model on .npy files or on seeded data")
+OVTRIM_COMMAND("benchmark", make_benchmark_command, "Time a model, with the flags and reports of benchmark_app")
+OVTRIM_COMMAND("info", make_info_command, "Show what a model takes, gives and needs")

@@ -64,7 +64,8 @@ class CompiledModel : public detail::Ports<const Node> {
 
 class Core {
   template <class... Properties>
-  using IfProperties = std::enable_if_t<(std::is_convertible_v<Properties, std::pair<std::string, Any>> && ...), int>;
+  using IfProperties =
+      std::enable_if_t<std::conjunction_v<std::is_convertible<Properties, std::pair<std::string, Any>>...>, int>;
 
  public:
   // Where NAME.xml is not shipped and NAME.ovt is, as in a folder that `ovtrim trim` wrote, it reads the latter.
