@@ -94,6 +94,8 @@ int encode_tiny(ElementType type, double value) {
   const int codes = 1 << bits_of(type);
   const bool has_sign_bit = type != nf4 && type != f8e8m0;
   const int sign = has_sign_bit && std::signbit(value) ? codes / 2 : 0;
+  // OpenVINO makes these from f16, so they are rounded twice.
+  if (type == f8e4m3 || type == f8e5m2) value = f16_to_f32(f32_to_f16(static_cast<float>(value)));
   if (type != nf4) value = std::fabs(value);
   if (std::isnan(value) || (type == f8e4m3 && value > 464)) return (has_sign_bit ? codes / 2 : codes) - 1 + sign;
   if (type == f8e5m2 && value >= 61440) return 0x7C + sign;

@@ -43,6 +43,12 @@ AxisSet axis_set_of(const Tensor& axes, int rank) {
 
 int axis_of(const Tensor& tensor, int rank) { return normalize_axis(tensor.integer(), rank); }
 
+Dim divide_evenly(Dim whole, int64_t parts) {
+  const Dim part(ceil_div(whole, parts).min, floor_div(whole, parts).max);
+  OVTRIM_CHECK(part.min <= part.max, "a dimension of %s has no %ld equal parts", to_string(whole).c_str(), parts);
+  return part;
+}
+
 void append(PartialShape& shape, const PartialShape& from, int first, int last) {
   for (int axis = first; axis < std::min(last, from.size()); ++axis) shape.push_back(from[axis]);
 }

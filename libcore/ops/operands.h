@@ -21,6 +21,8 @@ constexpr bool has_axis(AxisSet axes, int axis) { return (axes >> axis & 1U) != 
 // The single axis that `tensor` holds, counted from the front.
 int axis_of(const Tensor& tensor, int rank);
 
+// The size of each part. Fails unless `whole` can be cut into that many equal ones.
+Dim divide_evenly(Dim whole, int64_t parts);
 // The dimensions of `from` in [first, last) go to the end of `shape`.
 void append(PartialShape& shape, const PartialShape& from, int first = 0, int last = kMaxRank);
 // Fails unless NumPy's rule stretches `from` to `to`. Gives what is then known of `to`.

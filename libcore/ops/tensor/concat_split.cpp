@@ -81,11 +81,7 @@ struct Split : Op {
     const int64_t count = attributes.num_splits;
     OVTRIM_CHECK(count > 0, "num_splits must be positive");
     context.set_output_count(count);
-    infer_parts(context, count, [count](int /*output*/, Dim whole) {
-      const Dim part(ceil_div(whole, count).min, floor_div(whole, count).max);
-      OVTRIM_CHECK(part.min <= part.max, "a dimension of %s has no %ld equal parts", to_string(whole).c_str(), count);
-      return part;
-    });
+    infer_parts(context, count, [count](int /*output*/, Dim whole) { return divide_evenly(whole, count); });
   }
 
   static void run(const Attributes& /*attributes*/, const KernelContext& context) { split(context); }

@@ -1,5 +1,4 @@
 #include <cstring>
-#include <utility>
 
 #include "libcore/ops/op.h"
 #include "libcore/ops/operands.h"
@@ -97,16 +96,13 @@ struct GatherElements : Op {
     const Tensor& indices = context.input(1);
     const int axis = normalize_axis(attributes.axis, data.rank());
     const int64_t size = data.shape[axis];
-    StridedView operands[] = {context.output(0), indices, data};
-    // Operand 2 finds the element with index 0.
-    const int64_t stride = std::exchange(operands[2].strides[axis], 0);
-    operands[2].shape = indices.shape;
+    const StridedView operands[] = {context.output(0), indices, elements_at_index_zero(data, indices.shape, axis)};
+    const int64_t stride = bytes_of(data.type, element_count(data.shape, axis + 1));
     const int64_t width = operands[0].element_bytes;
     for_each_row(context, operands, [&](const StridedRow& row) {
-      const int64_t first = (row.data[1] - indices.raw()) / operands[1].element_bytes;
-      const int64_t step = row.strides[1] / operands[1].element_bytes;
+      const Offsets positions(operands[1], row, 1);
       for (int64_t i = 0; i < row.count; ++i) {
-        const int64_t index = normalize_index(index_at(indices, first + i * step), size);
+        const int64_t index = normalize_index(index_at(indices, positions[i]), size);
         copy_bytes(&row.lane<std::byte>(0)[i], &row.lane<std::byte>(2)[i] + index * stride, width);
       }
     });

@@ -16,13 +16,14 @@ struct Broadcast : Op {
     if (attributes.mode > BroadcastMode::bidirectional) attributes.mode = BroadcastMode::explicit_axes;
     if (attributes.mode != BroadcastMode::pdpd) return;
     int64_t axis = attributes.axis;  // NOLINT(bugprone-signed-char-misuse)
-    visit(visit.version() >= 3 ? "mode.axis" : "mode.auto_broadcast_axis", axis);
+    visit(visit.version() >= 3 ? "mode.mode.axis" : "mode.auto_broadcast_axis", axis);
     OVTRIM_CHECK(axis >= -1 && axis <= kMaxRank, "the broadcast axis %ld is out of range", axis);
     attributes.axis = static_cast<int8_t>(axis);
   }
 
   // The input's shape with axes of size 1 added, so that NumPy's rule applies.
-  static PartialShape aligned(const Attributes& attributes, const PartialShape& input, int rank, const Tensor* mapping) {
+  static PartialShape aligned(const Attributes& attributes, const PartialShape& input, int rank,
+                              const Tensor* mapping) {
     const bool is_mapped = attributes.mode == BroadcastMode::explicit_axes;
     if (input.empty() || (!is_mapped && (attributes.mode != BroadcastMode::pdpd || attributes.axis < 0))) return input;
     OVTRIM_CHECK(!is_mapped || mapping->size() == input.size(), "the mapping needs an item for each axis of the data");
