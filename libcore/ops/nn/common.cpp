@@ -20,6 +20,11 @@ void expect_positive(const char* attribute, int64_t value) {
   OVTRIM_CHECK(value > 0 && value <= INT32_MAX, "%s is %ld, but must be positive and below 2^31", attribute, value);
 }
 
+void expect_multiple(const char* things, Dim count, int64_t divisor) {
+  OVTRIM_CHECK(!count.is_static() || count.min % divisor == 0, "there are %ld %s, which is no multiple of %ld",
+               count.min, things, divisor);
+}
+
 float dot_product(const float* a, const float* b, int64_t count) {
   constexpr int kLanes = 8;
   float lanes[kLanes] = {};

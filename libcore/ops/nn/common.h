@@ -10,6 +10,8 @@ PartialShape expect_shape(const ShapeContext& context, int input, const PartialS
 // Fails unless the input holds one element.
 void expect_scalar(const ShapeContext& context, int input);
 void expect_positive(const char* attribute, int64_t value);
+// Fails if the count of `things` is known, and is no multiple of the positive `divisor`.
+void expect_multiple(const char* things, Dim count, int64_t divisor);
 
 // Sums in eight lanes, which is both faster and more exact than one running sum.
 float dot_product(const float* a, const float* b, int64_t count);

@@ -88,8 +88,7 @@ struct GroupNormalization : Op {
   static void infer(const Attributes& attributes, ShapeContext& context) {
     const PartialShape& data = context.shape(0, 2, kMaxRank);
     expect_positive("num_groups", attributes.num_groups);
-    OVTRIM_CHECK(!data[1].is_static() || data[1].min % attributes.num_groups == 0,
-                 "%ld channels do not make %ld equal groups", data[1].min, attributes.num_groups);
+    expect_multiple("channels", data[1], attributes.num_groups);
     for (const int input : {1, 2}) expect_shape(context, input, {data[1]});
     context.set_shape(0, data);
   }

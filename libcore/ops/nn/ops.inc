@@ -1,8 +1,12 @@
 // Convolution, pooling, normalisation and attention.
+OP(AdaptiveAvgPool, REAL, 8)
+OP(AdaptiveMaxPool, REAL, 8)
 OP(AvgPool, REAL, 1, 14, 16)
 OP(BatchNormInference, REAL, 1, 5)
+OP(BinaryConvolution, REAL, 1)
 OP(Convolution, NUMERIC, 1)
 OP(ConvolutionBackpropData, REAL, 1)
+OP(DeformableConvolution, REAL, 1, 8)
 OP(GRN, REAL, 1)
 OP(GroupConvolution, NUMERIC, 1)
 OP(GroupConvolutionBackpropData, REAL, 1)

@@ -65,6 +65,12 @@ void Candidates::add_above(float threshold, const float* scores, int64_t count, 
   size_ = next - items_;
 }
 
+void Candidates::keep_if(int64_t first, FunctionRef<bool(const Candidate&)> is_kept) {
+  for (int64_t i = first, count = std::exchange(size_, first); i < count; ++i) {
+    if (is_kept(items_[i])) push_back(items_[i]);
+  }
+}
+
 // A radix sort is small and stable, and has no branches to mispredict.
 void Candidates::sort(int64_t first, int32_t Candidate::*index) {
   const int64_t count = size_ - first;

@@ -14,6 +14,7 @@ struct Box {
   float area() const { return (right - left) * (bottom - top); }
   // For pixel coordinates, where a box includes its last column and row.
   Box grown(float pixel) const { return {left, top, right + pixel, bottom + pixel}; }
+  Box divided(float width, float height) const { return {left / width, top / height, right / width, bottom / height}; }
   // Into [0, width] and [0, height].
   Box clipped(float width, float height) const;
   static Box at(const float* corners) { return {corners[0], corners[1], corners[2], corners[3]}; }
@@ -59,12 +60,16 @@ class Candidates {
 
   // Adds a copy of `like` for each of `count` boxes whose score is above the threshold.
   void add_above(float threshold, const float* scores, int64_t count, int64_t stride, Candidate like);
+  void keep_if(int64_t first, FunctionRef<bool(const Candidate&)> is_kept);
   // Sorts by falling score, and keeps at most `limit` unless that is negative.
   void keep_best(int64_t first, int64_t limit = -1);
   // Sorts by a rising index.
   void sort_by(int64_t first, int32_t Candidate::*index);
   // Greedy non-maximum suppression of candidates that keep_best() has sorted.
   void suppress(int64_t first, SuppressionRule rule, FunctionRef<Box(const Candidate&)> box_of);
+
+  // Room for a number for each of `boxes`, which lasts until the next suppress().
+  float* workspace() const { return reinterpret_cast<float*>(kept_); }
 
  private:
   struct FourBoxes;

@@ -53,10 +53,7 @@ class Predictions {
       if (label == attributes_.background_label_id) continue;
       const int64_t first = candidates.size();
       candidates.add_above(attributes_.confidence_threshold, data_[kScores] + label, priors, classes, {.label = label});
-      if (data_[kObjectness]) {
-        const auto is_ruled_out = [&](const Candidate& candidate) { return !is_object(candidate.box); };
-        candidates.resize(std::remove_if(&candidates[first], candidates.end(), is_ruled_out) - candidates.begin());
-      }
+      if (data_[kObjectness]) candidates.keep_if(first, [&](const Candidate& found) { return is_object(found.box); });
       candidates.keep_best(first, attributes_.top_k);
       candidates.suppress(first, rule, [&](const Candidate& candidate) { return box_of(candidate); });
     }
@@ -108,9 +105,7 @@ class Predictions {
 
   Box decode(Box prior, const float* variance, const float* offsets) const {
     if (!attributes_.normalized) {
-      const auto width = static_cast<float>(attributes_.input_width);
-      const auto height = static_cast<float>(attributes_.input_height);
-      prior = {prior.left / width, prior.top / height, prior.right / width, prior.bottom / height};
+      prior = prior.divided(static_cast<float>(attributes_.input_width), static_cast<float>(attributes_.input_height));
     }
     float corners[4];
     prior.store(corners);

@@ -54,8 +54,8 @@ void write_prior(const Tensor& output, const Grid& grid, int64_t index, const Pr
     const float y = (static_cast<float>(row) + grid.offset) * grid.step_y + prior.shift_y;
     for (int64_t column = 0; column < grid.columns; ++column, corners += cell_size) {
       const float x = (static_cast<float>(column) + grid.offset) * grid.step_x + prior.shift_x;
-      Box box{(x - prior.half_width) / grid.image_width, (y - prior.half_height) / grid.image_height,
-              (x + prior.half_width) / grid.image_width, (y + prior.half_height) / grid.image_height};
+      Box box{x - prior.half_width, y - prior.half_height, x + prior.half_width, y + prior.half_height};
+      box = box.divided(grid.image_width, grid.image_height);
       if (prior.stays_in_image) {
         box = {std::max(box.left, 0.0F), std::max(box.top, 0.0F), std::min(box.right, 1.0F),
                std::min(box.bottom, 1.0F)};
