@@ -3,13 +3,14 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
-# Puts the Python packages of the tests and linters on PATH, and installs them when their list has changed.
+# use_python_tools [LIST FOLDER]: puts Python packages on PATH, by default those of the tests and linters, and installs
+# them when their list has changed.
 use_python_tools() {
-  local venv=.cache/venv
-  if ! cmp -s test/requirements.txt $venv/requirements.txt; then
+  local list=${1:-test/requirements.txt} venv=${2:-.cache/venv}
+  if ! cmp -s "$list" $venv/requirements.txt; then
     python3 -m venv --clear $venv
-    $venv/bin/pip install -q --disable-pip-version-check -r test/requirements.txt
-    cp test/requirements.txt $venv/
+    $venv/bin/pip install -q --disable-pip-version-check -r "$list"
+    cp "$list" $venv/requirements.txt
   fi
   PATH=$PWD/$venv/bin:$PATH
 }

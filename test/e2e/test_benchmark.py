@@ -13,7 +13,8 @@ import pytest
 from differential import ovtrim, save
 
 ROW = re.compile(
-    r"^(.{20}) (\w+) +layerType: (\S+) +execType: (\S+) +realTime \(ms\): (\S+) +cpuTime \(ms\): (\S+) +proportion: (\S+)%",
+    r"^(.{20}) (\w+) +layerType: (\S+) +execType: (\S+) +realTime \(ms\): (\S+)"
+    r" +cpuTime \(ms\): (\S+) +proportion: (\S+)%",
     re.MULTILINE,
 )
 

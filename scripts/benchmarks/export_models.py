@@ -1,0 +1,70 @@
+"""export_models.py FOLDER NAME...: writes NAME/NAME.xml, with f16 weights as `ovc` does, and NAME/NAME.onnx."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import openvino as ov
+import torch
+import transformers
+from cases import USUAL, Case
+
+CHECKPOINTS = {
+    "resnet18": "microsoft/resnet-18",
+    "resnet50": "microsoft/resnet-50",
+    "minilm": "sentence-transformers/all-MiniLM-L6-v2",
+    "dinov2": "facebook/dinov2-small",
+    "whisper-encoder": "openai/whisper-tiny",
+}
+
+
+class FirstOutput(torch.nn.Module):  # type: ignore[misc]
+    def __init__(self, network: Any) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *inputs: Any) -> Any:
+        return self.network(*inputs)[0]
+
+
+def untrained_mobilenet() -> Any:
+    """Seeded weights. One batch in training mode gives its normalisations statistics that keep activations in range."""
+    torch.manual_seed(0)
+    config = transformers.MobileNetV2Config(num_labels=1000, tf_padding=False)
+    network = transformers.MobileNetV2ForImageClassification(config)
+    images = torch.from_numpy(Case("mobilenetv2", (8, 3, 224, 224)).inputs()[0])
+    torch.optim.swa_utils.update_bn([images], network)
+    return network
+
+
+def network_of(name: str) -> Any:
+    if name == "mobilenetv2":
+        return untrained_mobilenet()
+    if name.startswith("resnet"):
+        return transformers.AutoModelForImageClassification.from_pretrained(CHECKPOINTS[name])
+    network = transformers.AutoModel.from_pretrained(CHECKPOINTS[name])
+    return network.encoder if name == "whisper-encoder" else network
+
+
+def export(case: Case, models: Path) -> None:
+    module = FirstOutput(network_of(case.model)).eval()
+    inputs = tuple(map(torch.from_numpy, case.inputs()))
+    names = [f"input{index}" for index in range(len(inputs))]
+    open_axes = {name: {0: "batch", 1: "length"} if len(case.shape) == 2 else {0: "batch"} for name in names}
+    with tempfile.TemporaryDirectory(dir=models) as draft:
+        folder = Path(draft, case.model)
+        folder.mkdir()
+        graph = ov.convert_model(module, example_input=inputs, input=[list(case.shape)] * len(inputs))
+        ov.save_model(graph, folder / f"{case.model}.xml")
+        onnx_path = folder / f"{case.model}.onnx"
+        torch.onnx.export(
+            module, inputs, onnx_path, input_names=names, dynamic_axes=open_axes, opset_version=17, dynamo=False
+        )
+        folder.rename(models / case.model)
+
+
+if __name__ == "__main__":
+    for usual in USUAL:
+        if usual.model in sys.argv[2:]:
+            export(usual, Path(sys.argv[1]))
