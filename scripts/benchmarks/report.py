@@ -76,6 +76,7 @@ def tables(results: Results, threads: int) -> str:
     errors = {name: max(runtimes[name]["error"] for runtimes in results.values()) for name in (OVTRIM, ONNX_RUNTIME)}
     text += "\nLargest difference from OpenVINO, as a share of the largest output: "
     text += ", ".join(f"{name} {error:.1e}" for name, error in errors.items()) + ".\n"
+    text += "The IR's weights are rounded to f16, and those of the ONNX file are not.\n"
     return text + table_of_i16(every[1], results) + table_of_i16(every[0], results)
 
 
