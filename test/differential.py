@@ -7,6 +7,7 @@
 """
 
 import functools
+import json
 import os
 import platform
 import subprocess
@@ -21,7 +22,7 @@ from openvino.utils.node_factory import NodeFactory
 ROOT = Path(__file__).resolve().parent.parent
 OVTRIM = Path(os.environ.get("OVTRIM", ROOT / "build/release/bin/ovtrim")).resolve()
 TOLERANCE = 1e-4
-# (op, the opset that introduced its version) for all that has passed a comparison in this process.
+# (op, the opset that introduced its version) for all that has passed a comparison; op_coverage.py reads it.
 COMPARED = set()
 
 
@@ -160,17 +161,25 @@ def _declared_shape(shape, mode, rng):
 
 
 def _run_in_mode(model, inputs, mode, fixed, folder, options):
-    """Yields a label and ovtrim's outputs for each instruction set that `mode` is tried on."""
+    """Yields a label and ovtrim's outputs for each instruction set that `mode` is tried on.
+
+    It also checks that the shapes which ovtrim infers before running contain the real ones.
+    """
     if mode != "declared":
         rng = np.random.default_rng(0)
         for index, parameter in enumerate(model.get_parameters()):
             parameter.set_partial_shape(_declared_shape(inputs[index].shape, "static" if index in fixed else mode, rng))
         model.validate_nodes_and_infer_types()
     path = save(model, folder / f"{mode}.xml")
+    inferred = json.loads(ovtrim("info", "-m", path, "--json").stdout)["outputs"]
     # Bounds matter to shape rules, which are the same on every instruction set.
     for isa in ISAS[-1:] if mode == "bounded" else ISAS:
         ovtrim("run", "-m", path, "--output-dir", folder / mode / isa, *options, isa=isa)
-        yield f"{mode} shapes on {isa}", load_outputs(folder / mode / isa)
+        outputs = load_outputs(folder / mode / isa)
+        yield f"{mode} shapes on {isa}", outputs
+    for port, output in zip(inferred, outputs):
+        fits = ov.PartialShape(port["shape"]).compatible(ov.PartialShape(list(output.shape)))
+        assert fits, f"from {mode} shapes it infers {port['shape']}, but gives {list(output.shape)}"
 
 
 def check_model(model, inputs, *, expected=None, tolerance=TOLERANCE, dynamic=True, fixed=(), repeat=1, options=()):

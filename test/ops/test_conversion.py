@@ -22,7 +22,7 @@ def test_convert_between_all_numpy_types(rng):
             else values(rng, (37,), dtype)
         )
 
-    # Negative integers wrap into unsigned types; the CPU plugin does that in 32 bits.
+    # The CPU plugin holds 64-bit integers in 32 bits, so negative ones wrap differently into u64.
     check(
         Case("Convert", 1, [data(source)], destination_type=target, expected="reference", tolerance=0)
         for source, target in itertools.product(TYPES.values(), TYPES)
@@ -59,10 +59,7 @@ def test_reals_are_rounded_to_a_narrow_type(rng, name, low, high):
 
     x = reals(rng, 999, low=low, high=high) / np.exp2(integers(rng, 999, low=0, high=12)).astype(np.float32)
     ties = np.arange(max(low, -40), min(high, 40), 0.25, dtype=np.float32)
-    # The CPU plugin removes most such pairs of Converts; the reference kernels lack nf4.
-    check(
-        Case(round_trip, 1, [data], expected="cpu" if name == "nf4" else "reference", tolerance=0) for data in (x, ties)
-    )
+    check(Case(round_trip, 1, [data], tolerance=0) for data in (x, ties))
 
 
 def test_convert_like(rng):

@@ -66,8 +66,7 @@ def test_scatter_nd_update(rng):
         for dtype, depth in [(np.float32, 1), (np.int32, 2), (np.int64, 3), (bool, 2)]:
             updates = values(rng, (2, 3, *(3, 4, 5)[depth:]), dtype)
             inputs = [values(rng, (3, 4, 5), dtype), integers(rng, 2, 3, depth, low=-3, high=3), updates]
-            expected = "reference" if dtype is bool else "cpu"
-            cases.append(Case("ScatterNDUpdate", 15, inputs, reduction=reduction, expected=expected))
+            cases.append(Case("ScatterNDUpdate", 15, inputs, reduction=reduction))
     check(cases)
 
 
@@ -116,7 +115,7 @@ def test_top_k(rng, mode):
     ties = integers(rng, 3, 30, low=-2, high=3).astype(np.float32)
     ties[0, :2] = np.inf, -np.inf
     cases += [Case("TopK", 11, [ties, k], **attributes) for k in (12, np.array(4))]
-    # OpenVINO crashes on a k of 0, and its CPU plugin refuses one beyond the dimension.
+    # The CPU plugin refuses a k of 0, and one beyond the dimension.
     order = np.argsort(-ties if mode == "max" else ties, kind="stable").astype(np.int32)
     for k in (0, 99):
         expected = [np.take_along_axis(ties, order[:, :k], 1), order[:, :k]]

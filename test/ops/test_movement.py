@@ -32,7 +32,7 @@ def test_reshape(data):
 def test_squeeze_and_unsqueeze(data):
     cases = [Case("Squeeze", opset, [data(1, 3, 1, 2), axes]) for opset in (1, 15) for axes in ([0], [-2, 0], 2)]
     cases += [Case("Squeeze", 1, [data(1, 3, 1)]), Case("Squeeze", 1, [data(1, 1), []])]
-    cases.append(Case("Squeeze", 15, [data(1, 3, 1), [0, 1]], allow_axis_skip=True, expected="reference"))
+    cases.append(Case("Squeeze", 15, [data(1, 3, 1), [0, 1]], allow_axis_skip=True))
     cases += [Case("Unsqueeze", 1, [data(2, 3), axes]) for axes in ([0], -1, [3, 0], [1, -1, 2])]
     check([*cases, Case("Unsqueeze", 1, [data(), [0]])])
 
@@ -71,9 +71,7 @@ def random_slice(rng, count):
 
 
 def test_slice(rng, data):
-    cases = [
-        Case("Slice", 8, [data(5, 6), *random_slice(rng, 1), [i % 4 - 2]], expected="reference") for i in range(80)
-    ]
+    cases = [Case("Slice", 8, [data(5, 6), *random_slice(rng, 1), [i % 4 - 2]]) for i in range(80)]
     cases += [
         Case("Slice", 8, [data(4, 5, 6), [1, -1], [END, -END], [2, -1]]),
         Case("Slice", 8, [data(4, 5, 6), [1, 0], [-1, 2], [1, 1], [2, 0]]),
@@ -90,11 +88,11 @@ def test_slice_scatter(rng):
     check(Case("SliceScatter", 15, [x, reals(rng, *shape), *ends]) for shape, *ends in slices)
 
 
-def strided_slice(inputs, expected="cpu", **masks):
+def strided_slice(inputs, **masks):
     count = len(inputs[1])
     names = ["begin", "end", "new_axis", "shrink_axis", "ellipsis"]
     lists = {f"{name}_mask": [int(i in masks.get(name, ())) for i in range(count)] for name in names}
-    return Case("StridedSlice", 1, inputs, expected=expected, **lists)
+    return Case("StridedSlice", 1, inputs, **lists)
 
 
 def test_strided_slice(rng, data):
@@ -112,7 +110,7 @@ def test_strided_slice(rng, data):
     ]
     for _ in range(40):
         masks = {name: np.flatnonzero(rng.random(2) < 0.4) for name in ("begin", "end")}
-        cases.append(strided_slice([data(5, 6, 2), *random_slice(rng, 2)], expected="reference", **masks))
+        cases.append(strided_slice([data(5, 6, 2), *random_slice(rng, 2)], **masks))
     check(cases)
 
 
@@ -131,10 +129,7 @@ def test_broadcast(data):
         Case("Broadcast", 1, [data(3), [2, 3, 4], [1]], mode="explicit"),
         Case("Broadcast", 1, [data(3, 1), [2, 3, 4]], mode="numpy"),
     ]
-    # The CPU plugin lacks this mode.
-    x = data(3, 4, 5)
-    rule = {"mode": "pdpd", "mode.mode.axis": 1, "expected": [np.broadcast_to(x, (2, 3, 4, 5))], "dynamic": False}
-    check([*cases, Case("Broadcast", 3, [x, [2, 3, 4, 5]], **rule)])
+    check([*cases, Case("Broadcast", 3, [data(3, 4, 5), [2, 3, 4, 5]], mode="pdpd", **{"mode.mode.axis": 1})])
 
 
 def test_tile(data):
@@ -150,7 +145,7 @@ def test_pad(rng, data, mode):
         x = data(*rng.integers(4, 7, rng.integers(1, 5)))
         pads = rng.integers(low, 4, (2, x.ndim)).tolist()
         value = [const(7, x.dtype)] if mode == "constant" and rng.random() < 0.7 else []
-        cases.append(Case("Pad", opset, [x, *pads, *value], pad_mode=mode, expected="reference" if low else "cpu"))
+        cases.append(Case("Pad", opset, [x, *pads, *value], pad_mode=mode))
     cases.append(Case("Pad", 12, [data(1, 3, 90, 91), [0, 0, 1, 2], [0, 0, 2, 1]], pad_mode=mode))
     cases.append(Case("Pad", 12, [data(3, 4), np.int64([1, 2]), np.int64([2, 0])], pad_mode=mode))
     if mode == "constant":

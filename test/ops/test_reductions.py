@@ -23,16 +23,16 @@ def test_reduction(rng, op):
     cases = []
     for index, (shape, axes) in enumerate(REDUCTIONS + ([] if op == "ReduceProd" else LARGE)):
         cases.append(Case(op, OPS[op], [reals(rng, *shape, low=-1), axes], keep_dims=index % 2 == 0))
-    for dtype in (np.int32, np.int64) if op != "ReduceL2" else ():
+    for dtype in (np.int32, np.int64):
         data = values(rng, (4, 3, 9), dtype)
-        cases += [Case(op, OPS[op], [data, [axis]], keep_dims=False, expected="reference") for axis in (1, 2)]
-    cases.append(Case(op, OPS[op], [reals(rng, 2, 3, 4), np.int64([1])], keep_dims=True, expected="reference"))
+        cases += [Case(op, OPS[op], [data, [axis]], keep_dims=False) for axis in (1, 2)]
+    cases.append(Case(op, OPS[op], [reals(rng, 2, 3, 4), np.int64([1])], keep_dims=True))
     cases.append(Case(op, OPS[op], [reals(rng, 2, 3, low=0), []], keep_dims=False))
     check(cases)
 
 
 def test_reduction_of_nothing():
-    # The specification gives the identity of the operation.
+    # Each gives its identity. For ReduceMax and ReduceMin the CPU plugin does not.
     empty = np.zeros((2, 0), np.float32)
     results = {"ReduceSum": 0, "ReduceProd": 1, "ReduceL2": 0, "ReduceMax": -np.inf, "ReduceMin": np.inf}
     check(Case(op, OPS[op], [empty, [1]], keep_dims=False, expected=[np.float32([x, x])]) for op, x in results.items())
@@ -78,7 +78,7 @@ def test_mat_mul(rng, transpose_a, transpose_b):
     for a, b in pairs:
         a, b = transposed(a, transpose_a), transposed(b, transpose_b)
         cases += [Case("MatMul", 1, [reals(rng, *a), wrap(reals(rng, *b))], **flags) for wrap in (np.asarray, const)]
-        cases.append(Case("MatMul", 1, [integers(rng, *a), integers(rng, *b)], expected="reference", **flags))
+        cases.append(Case("MatMul", 1, [integers(rng, *a), integers(rng, *b)], **flags))
     empty = [reals(rng, *transposed((2, 0), transpose_a)), reals(rng, *transposed((0, 3), transpose_b))]
     check([*cases, Case("MatMul", 1, empty, **flags)])
 

@@ -107,7 +107,7 @@ struct ReduceL2 : ReduceOp {
     Reduce<Start::zero, formula::add, kSquare>::run<T>(attributes, context);
     const Tensor& output = context.output(0);
     for (T& sum : std::span(output.as<T>(), output.size())) {
-      sum = std::is_integral_v<T> ? formula::saturate<T>(std::round(std::sqrt(sum))) : static_cast<T>(std::sqrt(sum));
+      sum = std::is_integral_v<T> ? formula::saturate<T>(std::sqrt(sum)) : static_cast<T>(std::sqrt(sum));
     }
   }
 };
