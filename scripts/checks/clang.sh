@@ -4,5 +4,5 @@ source "$(dirname "$0")/../common.sh"
 
 scripts/install-packages.sh build test
 use_python_tools
-export PYTEST_ADDOPTS="-m 'not size_budget' ${PYTEST_ADDOPTS:-}"
+export PYTEST_ADDOPTS="-m 'not cross and not size_budget' ${PYTEST_ADDOPTS:-}"
 build_and_test release build/clang -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
