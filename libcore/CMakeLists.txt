@@ -1,3 +1,10 @@
 ovtrim_add_parts(base runtime lowering FOR_SIZE)
 ovtrim_add_parts(ops graph ir passes)
 set_property(SOURCE base/convert.cpp base/thread_pool.cpp TARGET_DIRECTORY ovtrim_parts PROPERTY COMPILE_OPTIONS "")
+
+# These ops only check shapes and describe views; their loops are in ops/strided.cpp.
+set(describing_ops operands math/conversion math/einsum math/elementwise tensor/blocks tensor/concat_split tensor/generate
+                   tensor/pad tensor/reorder tensor/repeat tensor/reshape tensor/shape_of tensor/slice tensor/slicing
+                   tensor/transpose)
+list(TRANSFORM describing_ops REPLACE ".+" "ops/\\0.cpp")
+set_property(SOURCE ${describing_ops} TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)

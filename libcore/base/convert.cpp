@@ -20,6 +20,11 @@ void cast(const void* source, void* target, int count) {
   for (int i = 0; i < count; ++i) static_cast<To*>(target)[i] = static_cast<To>(static_cast<const From*>(source)[i]);
 }
 
+// Pictures come as u8, so this pair is worth a loop of its own. The fixed length makes it vector code.
+void widen_block(const uint8_t* __restrict source, float* __restrict target) {
+  for (int i = 0; i < kBlock; ++i) target[i] = source[i];
+}
+
 int read_packed(ElementType type, const uint8_t* bytes, int index) {
   const int bits = bits_of(type);
   if (type == u1) return bytes[index / 8] >> (7 - index % 8) & 1;
@@ -177,7 +182,9 @@ void convert_elements(ElementType from, const void* source, ElementType to, void
     const void* block_source = static_cast<const uint8_t*>(source) + bytes_of(from, done);
     void* block_target = static_cast<uint8_t*>(target) + bytes_of(to, done);
     const int size = static_cast<int>(std::min<int64_t>(kBlock, count - done));
-    if (is_real(from) || is_real(to)) {
+    if (from == u8 && to == f32 && size == kBlock) {
+      widen_block(static_cast<const uint8_t*>(block_source), static_cast<float*>(block_target));
+    } else if (is_real(from) || is_real(to)) {
       double values[kBlock];
       load_reals(from, block_source, values, size);
       store_reals(to, values, block_target, size);

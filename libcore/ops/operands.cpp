@@ -36,6 +36,8 @@ Dim size_in(const ShapeContext& context, int input) {
 }
 
 AxisSet axis_set_of(const Tensor& axes, int rank) {
+  // OpenVINO lets axis 0 stand for a scalar.
+  rank = std::max(rank, 1);
   AxisSet set = 0;
   for (int64_t i = 0, count = axes.size(); i < count; ++i) set |= 1U << normalize_axis(axes.integer(i), rank);
   return set;

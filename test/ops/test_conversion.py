@@ -33,7 +33,8 @@ def test_convert_truncates_and_wraps(rng):
     x = np.float32([-300.7, -1.5, -0.5, 0, 0.5, 2.7, 255.9, 300, 70000, 65519, 1e-7, 2049, 2051])
     cases = [Case("Convert", 1, [x], destination_type=name, tolerance=0) for name in ("u8", "i8", "i16", "i32", "f16")]
     cases += [Case("Convert", 1, [np.int32([-70000, -300, 200, 300])], destination_type=name) for name in ("u8", "i8")]
-    check([*cases, Case("Convert", 1, [integers(rng, 3, 7001)], destination_type="f32")])
+    large = [integers(rng, 3, 7001), integers(rng, 3, 7001, low=0, high=256, dtype=np.uint8)]
+    check(cases + [Case("Convert", 1, [x], destination_type="f32") for x in large])
 
 
 def decode(stored):

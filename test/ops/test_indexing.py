@@ -115,6 +115,8 @@ def test_top_k(rng, mode):
     ties = integers(rng, 3, 30, low=-2, high=3).astype(np.float32)
     ties[0, :2] = np.inf, -np.inf
     cases += [Case("TopK", 11, [ties, k], **attributes) for k in (12, np.array(4))]
+    pixels = integers(rng, 2, 5, 37, low=-2, high=3)
+    cases += [Case("TopK", 11, [pixels.astype(dtype), 1], **attributes) for dtype in (np.float32, np.int64)]
     # The CPU plugin refuses a k of 0, and one beyond the dimension.
     order = np.argsort(-ties if mode == "max" else ties, kind="stable").astype(np.int32)
     for k in (0, 99):

@@ -34,7 +34,7 @@ struct Gather : Op {
     return static_cast<int>(count);
   }
 
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& attributes, ShapeContext& context) {
     check_integers(context, 1);
     const PartialShape& data = context.shape(0, 1, kMaxRank);
     const PartialShape& indices = context.shape(1);
@@ -85,7 +85,7 @@ struct GatherElements : Op {
   static void bind(Attributes& attributes, AttributeVisitor& visit) { visit("axis", attributes.axis); }
 
   // Along the other axes the indices may cover a part of the data, as in PyTorch and ONNX.
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& attributes, ShapeContext& context) {
     check_integers(context, 1);
     context.set_shape(0, context.shape(1));
     check_element_indices(context.shape(0), context.shape(1), normalize_axis(attributes.axis, context.shape(0).size()));
@@ -121,7 +121,7 @@ struct GatherND : Op {
     attributes.flattens_batch = visit.version() < 8;
   }
 
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& attributes, ShapeContext& context) {
     check_integers(context, 1);
     const PartialShape& data = context.shape(0);
     const PartialShape& indices = context.shape(1);

@@ -62,7 +62,8 @@ struct Reshape : ViewOp<ReshapeAttributes> {
       shape[inferred_axis] = may_copy_zero ? Dim::dynamic() : missing_factor(element_count(uncopied), named_count);
     }
     OVTRIM_CHECK(element_count(shape).overlaps(element_count(input)), "the shape %s cannot be reshaped to %s",
-                 to_string(input).c_str(), to_string(inferred_axis < 0 ? shape : pattern_of(shape, inferred_axis)).c_str());
+                 to_string(input).c_str(),
+                 to_string(inferred_axis < 0 ? shape : pattern_of(shape, inferred_axis)).c_str());
     context.set_shape(0, shape);
   }
 
@@ -83,8 +84,7 @@ struct Squeeze : ViewOp<SqueezeAttributes> {
     const Dim axis_count = context.input_count() > 1 ? element_count(context.shape(1)) : 0;
     const bool takes_all = axis_count == 0;
     if (!takes_all && !context.value(1)) return;
-    // OpenVINO lets a scalar be squeezed along axis 0.
-    const AxisSet axes = takes_all ? ~0U : axis_set_of(*context.value(1), std::max(shape.size(), 1));
+    const AxisSet axes = takes_all ? ~0U : axis_set_of(*context.value(1), shape.size());
     for (int axis = shape.size() - 1; axis >= 0; --axis) {
       if (!has_axis(axes, axis) || !shape[axis].contains(1)) continue;
       if (!shape[axis].is_static() && (takes_all || attributes.allow_axis_skip)) return;

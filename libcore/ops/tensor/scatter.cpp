@@ -40,7 +40,7 @@ const PartialShape& infer_scatter(ShapeContext& context) {
 struct ScatterUpdate : Op {
   static constexpr OpTraits kTraits{.shape_inputs = bit_set(kAxis)};
 
-  static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
     check_same_type(context, 0, kUpdates);
     const PartialShape& data = infer_scatter(context);
     if (!context.value(kAxis)) return;
@@ -80,7 +80,7 @@ struct ScatterNDUpdate : Op {
     if (visit.version() >= 15) visit("reduction", attributes.reduction, {"none", "sum", "prod", "min", "max", "sub"});
   }
 
-  static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
     const PartialShape& data = infer_scatter(context);
     PartialShape updates = context.shape(kIndices, 1, kMaxRank);
     const Dim depth = updates.back();
@@ -142,7 +142,7 @@ struct ScatterElementsUpdate : Op {
     visit("use_init_val", attributes.use_init_val);
   }
 
-  static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
     const PartialShape& data = infer_scatter(context);
     const PartialShape indices = merge(context.shape(kIndices), context.shape(kUpdates));
     if (const Tensor* axis = context.value(kAxis)) check_element_indices(data, indices, axis_of(*axis, data.size()));

@@ -17,7 +17,7 @@ struct NonZero : Op {
 
   static void bind(Attributes& attributes, AttributeVisitor& visit) { visit("output_type", attributes.output_type); }
 
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& attributes, ShapeContext& context) {
     set_index_type(context, 0, attributes.output_type);
     context.set_shape(0, PartialShape::dynamic(2));
     const PartialShape& data = context.shape(0);
@@ -83,7 +83,7 @@ struct Unique : Op {
     visit("count_element_type", attributes.count_element_type);
   }
 
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& attributes, ShapeContext& context) {
     context.set_output_count(4);
     for (int i = 1; i < 4; ++i) {
       set_index_type(context, i, i < 3 ? attributes.index_element_type : attributes.count_element_type);
@@ -127,7 +127,8 @@ struct Unique : Op {
       store_index(positions, i, distinct[i]);
       store_index(occurrences, i, tallies[distinct[i]]);
       for (int64_t table = 0; table < layout.outer; ++table) {
-        copy_bytes(output + (table * count + i) * bytes, data.raw() + (table * layout.size + distinct[i]) * bytes, bytes);
+        copy_bytes(output + (table * count + i) * bytes, data.raw() + (table * layout.size + distinct[i]) * bytes,
+                   bytes);
       }
     }
     for (int64_t slice = 0; slice < layout.size; ++slice) store_index(inverse, slice, ranks[firsts[slice]]);
@@ -168,7 +169,7 @@ struct Bucketize : Op {
     visit("with_right_bound", attributes.with_right_bound);
   }
 
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& attributes, ShapeContext& context) {
     set_index_type(context, 0, attributes.output_type);
     context.set_shape(0, context.shape(0));
     context.shape(1, 1, 1);
@@ -197,7 +198,7 @@ struct SearchSorted : Op {
     visit("output_type", attributes.output_type);
   }
 
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& attributes, ShapeContext& context) {
     check_same_arithmetic(context, 0, 1);
     set_index_type(context, 0, attributes.output_type);
     context.set_shape(0, context.shape(1));

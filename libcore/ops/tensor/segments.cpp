@@ -48,7 +48,8 @@ struct ByOffsets {
     starts[bags] = context.input(1).size();
     for (int64_t bag = bags - 1; bag >= 0; --bag) {
       starts[bag] = index_at(context.input(2), bag);
-      OVTRIM_CHECK(starts[bag] >= 0 && starts[bag] <= starts[bag + 1], "offsets must be sorted, and within the indices");
+      OVTRIM_CHECK(starts[bag] >= 0 && starts[bag] <= starts[bag + 1],
+                   "offsets must be sorted, and within the indices");
     }
     return {starts, starts + bags + 1};
   }
@@ -121,7 +122,7 @@ struct EmbeddingBag : Op {
     if (visit.version() >= 15) visit("reduction", attributes.reduction, {"sum", "mean"});
   }
 
-  static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
     check_integers(context, 1);
     PartialShape shape = context.shape(0, 1, kMaxRank);
     shape[0] = Dim::dynamic();
@@ -151,7 +152,7 @@ struct SegmentMax : Op {
     visit("fill_mode", attributes.fill_mode, {"zero", "lowest"});
   }
 
-  static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
     check_integers(context, 1);
     PartialShape shape = context.shape(0, 1, kMaxRank);
     if (context.has_rank(1)) merge(context.shape(1), {shape[0]});
@@ -185,7 +186,7 @@ struct SegmentMax : Op {
 struct SparseFillEmptyRows : Op {
   static constexpr OpTraits kTraits{.shape_inputs = bit_set(1), .sizes_outputs = true};
 
-  static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
+  [[gnu::cold, gnu::noinline]] static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
     check_integers(context, 2);
     check_same_type(context, 0, 3);
     check_one_element(context, 3);
@@ -215,8 +216,8 @@ struct SparseFillEmptyRows : Op {
     const std::span is_empty(context.allocate_output(2, {rows}).as<Boolean>(), rows);
     std::ranges::fill(is_empty, 1);
     for (int64_t i = 0; i < values.shape[0]; ++i) {
-      entries.push_back({normalize_index(index_at(indices, 2 * i), rows), index_at(indices, 2 * i + 1),
-                         values.raw() + i * width});
+      entries.push_back(
+          {normalize_index(index_at(indices, 2 * i), rows), index_at(indices, 2 * i + 1), values.raw() + i * width});
       is_empty[entries.back().row] = 0;
     }
     for (int64_t row = 0; row < rows; ++row) {

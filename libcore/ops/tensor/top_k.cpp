@@ -40,6 +40,38 @@ struct Candidate {
   }
 }
 
+// Leaves the best k of a line in a heap. `flip` is -1 to prefer large values, and 0 for small ones.
+template <class T>
+void find_best(const T* elements, AroundAxis layout, int flip, Candidate* heap, int64_t k) {
+  for (int64_t i = 0; i < k; ++i) heap[i] = {order_key(elements[i * layout.inner]) ^ flip, i};
+  make_heap(heap, k);
+  for (int64_t i = k; i < layout.size; ++i) {
+    const int64_t key = order_key(elements[i * layout.inner]) ^ flip;
+    if (key < heap[0].key) sink(heap, k, 0, {key, i});
+  }
+}
+
+// The best one of each of several neighbouring lines, in vector code: the class of each pixel, for one.
+constexpr int kColumns = 32;
+
+template <class T>
+[[gnu::noinline]] void find_best_of_columns(const T* elements, AroundAxis layout, int flip, Candidate* best) {
+  using Key = decltype(order_key(T{}));
+  Key keys[kColumns];
+  int32_t indices[kColumns] = {};
+  std::ranges::fill(keys, std::numeric_limits<Key>::max());
+  for (int32_t i = 0; i < layout.size; ++i, elements += layout.inner) {
+    for (int j = 0; j < kColumns; ++j) {
+      const Key key = order_key(elements[j]) ^ flip;
+      // Masks, since the compiler would make branches of conditions.
+      const Key is_better = -Key{key < keys[j]};
+      indices[j] ^= (indices[j] ^ i) & static_cast<int32_t>(is_better);
+      keys[j] ^= (keys[j] ^ key) & is_better;
+    }
+  }
+  for (int j = 0; j < kColumns; ++j) best[j].index = indices[j];
+}
+
 struct TopK : Op {
   using Attributes = TopKAttributes;
   static constexpr OpTraits kTraits{.shape_inputs = bit_set(1)};
@@ -77,26 +109,27 @@ struct TopK : Op {
     const T* input = data.as<T>();
     T* values = context.output(0).as<T>();
     auto* heaps = context.scratch<Candidate>(indices.size());
-    const int64_t flip = attributes.mode == TopKMode::max ? -1 : 0;
-    context.parallel_ranges(layout.outer * layout.inner, layout.size * kCostOfAnElement, [&](int64_t begin, int64_t end) {
+    const int flip = attributes.mode == TopKMode::max ? -1 : 0;
+    const auto find_in_lines = [&](int64_t begin, int64_t end) {
       const auto [outer, size, inner] = layout;
-      Candidate* heap = heaps + begin * k;
-      for (int64_t line = begin; line < end; ++line) {
-        const T* elements = input + line / inner * size * inner + line % inner;
-        for (int64_t i = 0; i < k; ++i) heap[i] = {order_key(elements[i * inner]) ^ flip, i};
-        make_heap(heap, k);
-        for (int64_t i = k; i < size; ++i) {
-          const int64_t key = order_key(elements[i * inner]) ^ flip;
-          if (key < heap[0].key) sink(heap, k, 0, {key, i});
+      Candidate* best = heaps + begin * k;
+      for (int64_t line = begin; line < end;) {
+        const int64_t column = line % inner;
+        const T* elements = input + (line - column) * size + column;
+        const bool is_wide = k == 1 && std::min(end - line, inner - column) >= kColumns && size <= INT32_MAX;
+        is_wide ? find_best_of_columns(elements, layout, flip, best) : find_best(elements, layout, flip, best, k);
+        if (k > 1) sort_heap(best, k, attributes.sort);
+        // The results are the k of one line, or one for each of several lines.
+        const int64_t first = (line - column) * k + column;
+        for (int64_t i = 0; i < (is_wide ? kColumns : k); ++i) {
+          const int64_t place = first + i * (is_wide ? 1 : inner);
+          values[place] = elements[best[i].index * inner + (is_wide ? i : 0)];
+          store_index(indices, place, best[i].index);
         }
-        sort_heap(heap, k, attributes.sort);
-        const int64_t first = line / inner * k * inner + line % inner;
-        for (int64_t i = 0; i < k; ++i) {
-          values[first + i * inner] = elements[heap[i].index * inner];
-          store_index(indices, first + i * inner, heap[i].index);
-        }
+        line += is_wide ? kColumns : 1;
       }
-    });
+    };
+    context.parallel_ranges(layout.outer * layout.inner, layout.size * kCostOfAnElement, find_in_lines);
   }
 };
 
