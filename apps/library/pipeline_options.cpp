@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "libcore/passes/pipeline.h"
+
 namespace ovtrim {
 namespace {
 
@@ -14,11 +16,54 @@ void set_device(PipelineOptions& options, const std::string& name) {
   fail("there is no device '%s'; choose CPU or VPU", name.c_str());
 }
 
+void set_precision(PipelineOptions& options, const std::string& name) {
+  const ElementType type = options.passes.weight_type = parse_element_type(name);
+  OVTRIM_CHECK(type == ElementType::f16 || type == ElementType::bf16 || type == ElementType::f32,
+               "weights can be stored as f16, bf16 or f32, but not as %s", name.c_str());
+  if (type == ElementType::f32) options.passes.weight_type = ElementType::dynamic;
+}
+
+void add_conversions(PipelineOptions& options, const std::string& value) {
+  for (const PrecisionConversion conversion : parse_conversions(value)) {
+    for (const PrecisionConversion earlier : options.passes.conversions) {
+      OVTRIM_CHECK(earlier.from != conversion.from, "%s is converted twice", name_of(conversion.from));
+    }
+    options.passes.conversions.push_back(conversion);
+  }
+}
+
+template <void (*Set)(PassOptions&, const std::string&)>
+void for_passes(PipelineOptions& options, const std::string& value) {
+  Set(options.passes, value);
+}
+
 constexpr PipelineOption kOptions[] = {
     {"device", "CPU|VPU", "The device to compile for (default: CPU)", set_device},
     {"shape", "SHAPES", "New input shapes: [1,3,224,224], or ids[1,?],mask[1,1..512]",
      [](PipelineOptions& options, const std::string& value) {
        for (InputShape& shape : parse_input_shapes(value)) options.passes.shapes.push_back(std::move(shape));
+     }},
+    {"cf-threshold", "BYTES", "The most that one fold may add to the weights: 0, 4KiB, 1MB, unlimited (default: 1024)",
+     [](PipelineOptions& options, const std::string& value) { options.passes.cf_threshold = parse_byte_count(value); }},
+    {"cf-budget", "BYTES", "How much xml + bin may grow in all (default: 0, but unlimited with a threshold above 1024)",
+     [](PipelineOptions& options, const std::string& value) { options.passes.cf_budget = parse_byte_count(value); }},
+    {"precision", "f16|bf16|f32", "Store f32 weights in this type, except those that it would harm", set_precision},
+    {"convert-precision", "FROM:TO", "Retype the graph, as in i64:i32 or f32:f16; inputs and outputs keep their types",
+     add_conversions},
+    {"input-type", "TYPE", "Take the input in this type, such as u8", for_passes<set_input_type>},
+    {"input-layout", "LAYOUT", "Take the input in this layout: NHWC, or NHWC:NCHW to name the model's own too",
+     for_passes<set_input_layout>},
+    {"reverse-channels", nullptr, "Take BGR where the model wants RGB, or the other way round",
+     [](PipelineOptions& options, const std::string&) {
+       preprocessing_of(options.passes, "").reverse_channels = true;
+     }},
+    {"mean", "VALUES",
+     "Subtract these from the input, in the model's order of channels: 123.7,116.3,103.5 or NAME[...]",
+     for_passes<set_mean>},
+    {"scale", "VALUES", "Then divide the input by these: 255, 58.4,57.1,57.4 or NAME[...]", for_passes<set_scale>},
+    {"disable-pass", "NAME", "Skip a pass; `ovtrim optimize --list-passes` names them",
+     [](PipelineOptions& options, const std::string& name) {
+       options.passes.disabled_passes.push_back(checked_pass_name(name));
      }},
 };
 

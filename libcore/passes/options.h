@@ -31,7 +31,8 @@ struct PrecisionConversion {
 // What the user will give, where that is not what the model takes. The model gets (x - mean) / scale, and the values
 // of both are in the model's order of channels.
 struct Preprocessing {
-  std::string input;  // may be empty if the model has one input, or one of rank 4
+  // If empty, this supplies what the named entries lack; without those, it is for the only input, or the only image.
+  std::string input;
   ElementType type = ElementType::dynamic;
   std::string layout;        // "NHWC"
   std::string model_layout;  // where the model does not state it; by default channels follow the batch
@@ -55,5 +56,17 @@ struct PassOptions {
 
 // Reads "[1,3,224,224]", "[1,16],[1,16]" or "ids[1,?],mask[1,?]".
 std::vector<InputShape> parse_input_shapes(std::string_view spelling);
+// Reads "1024", "4KiB", "1.5MB" or "unlimited".
+int64_t parse_byte_count(const std::string& spelling);
+ElementType parse_element_type(const std::string& spelling);
+// Reads "i64:i32" or "i64:i32,f32:f16".
+std::vector<PrecisionConversion> parse_conversions(const std::string& spelling);
+
+// These take "VALUE", "[VALUE]" or "NAME[VALUE],NAME[VALUE]", and fill in `options.preprocessing`.
+void set_input_type(PassOptions& options, const std::string& spelling);
+void set_input_layout(PassOptions& options, const std::string& spelling);
+void set_mean(PassOptions& options, const std::string& spelling);
+void set_scale(PassOptions& options, const std::string& spelling);
+Preprocessing& preprocessing_of(PassOptions& options, const std::string& input);
 
 }  // namespace ovtrim

@@ -12,11 +12,13 @@ namespace ovtrim {
 PassReport optimize(Graph& graph, const PassOptions& options = {});
 
 struct PassInfo {
-  std::string_view name;
+  std::string name;
   std::string_view summary;
 };
 
 // In the order of their first runs.
 std::vector<PassInfo> list_passes();
+// Gives the name back; fails, listing the passes, if there is none of that name.
+const std::string& checked_pass_name(const std::string& name);
 
 }  // namespace ovtrim

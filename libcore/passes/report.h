@@ -14,7 +14,7 @@ struct PassRecord {
 };
 
 struct DeclinedFold {
-  enum class Reason : uint8_t { threshold, budget, compressed_weights, memory };
+  enum class Reason : uint8_t { threshold, budget, compressed_weights, memory, rounding };
 
   std::string layer;
   std::string type;
