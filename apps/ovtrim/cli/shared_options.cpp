@@ -18,9 +18,9 @@ ModelArgument parse_model(const std::string& word) {
 
 }  // namespace
 
-void declare_model(Options& options, ModelArgument& model) {
+Option& declare_model(Options& options, ModelArgument& model) {
   const auto set = [&](const std::string& word) { model = parse_model(word); };
-  options.add("-m,--model", "[NAME=]MODEL", "The model (required)", Option::kOne, set).required();
+  return options.add("-m,--model", "[NAME=]MODEL", "The model (required)", Option::kOne, set).required();
 }
 
 Option& declare_models(Options& options, std::vector<ModelArgument>& models) {

@@ -13,7 +13,7 @@ struct ModelArgument {
   std::string path;
 };
 
-void declare_model(Options& options, ModelArgument& model);
+Option& declare_model(Options& options, ModelArgument& model);
 // Refuses two models of one name. Add .required() unless the command can do without.
 Option& declare_models(Options& options, std::vector<ModelArgument>& models);
 

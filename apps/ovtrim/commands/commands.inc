@@ -4,7 +4,7 @@
 OVTRIM_COMMAND("trim", make_trim_command, "Build and verify a runtime that holds only what the models need")
 
 // The steps, one by one
-
+OVTRIM_COMMAND("optimize", make_optimize_command, "Write an equivalent IR that is smaller and faster")
 OVTRIM_COMMAND("collect", make_collect_command, "Write the usage of models, or of a program, as CSV")
 OVTRIM_COMMAND("merge-stats", make_merge_stats_command, "Merge usage from several models and devices")
 OVTRIM_COMMAND("gen-header", make_gen_header_command, "Turn usage into the header of a selective build")
