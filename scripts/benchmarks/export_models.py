@@ -51,15 +51,22 @@ def export(case: Case, models: Path) -> None:
     module = FirstOutput(network_of(case.model)).eval()
     inputs = tuple(map(torch.from_numpy, case.inputs()))
     names = [f"input{index}" for index in range(len(inputs))]
-    open_axes = {name: {0: "batch", 1: "length"} if len(case.shape) == 2 else {0: "batch"} for name in names}
+    open_axes = {0: "batch", 1: "length"} if len(case.shape) == 2 else {0: "batch"}
+    shape = [-1 if axis in open_axes else size for axis, size in enumerate(case.shape)]
     with tempfile.TemporaryDirectory(dir=models) as draft:
         folder = Path(draft, case.model)
         folder.mkdir()
-        graph = ov.convert_model(module, example_input=inputs, input=[list(case.shape)] * len(inputs))
+        graph = ov.convert_model(module, example_input=inputs, input=[shape] * len(inputs))
         ov.save_model(graph, folder / f"{case.model}.xml")
         onnx_path = folder / f"{case.model}.onnx"
         torch.onnx.export(
-            module, inputs, onnx_path, input_names=names, dynamic_axes=open_axes, opset_version=17, dynamo=False
+            module,
+            inputs,
+            onnx_path,
+            input_names=names,
+            dynamic_axes=dict.fromkeys(names, open_axes),
+            opset_version=17,
+            dynamo=False,
         )
         folder.rename(models / case.model)
 
