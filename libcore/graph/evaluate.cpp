@@ -5,6 +5,13 @@ namespace {
 
 bool moves_data(const Node& node) { return node.op().definition->types == TypeSet::ANY; }
 
+bool has_kernel_for(TypeSet types, ElementType type) {
+  using enum TypeSet;
+  if (types == ALL) return true;
+  if (is_real(type)) return types == REAL || types == NUMERIC;
+  return types == BITS || (is_integer(type) ? types == INTEGER || types == NUMERIC : types == BOOLEAN);
+}
+
 // Holds a kernel's outputs while it runs.
 class Evaluation final : public KernelHost {
  public:
@@ -66,7 +73,11 @@ std::vector<Constant> run_kernel(const Node& node, const std::vector<Constant>& 
 }  // namespace
 
 std::string portable_kernel_name(const Node& node, ElementType deciding_type) {
-  return std::string(node.type()) + '_' + (moves_data(node) ? "any" : name_of(portable_type(node, deciding_type)));
+  if (moves_data(node)) return std::string(node.type()) + "_any";
+  const ElementType type = portable_type(node, deciding_type);
+  OVTRIM_CHECK(has_kernel_for(node.op().definition->types, type), "%s cannot compute on %s; put a Convert before it",
+               node.describe().c_str(), name_of(deciding_type));
+  return std::string(node.type()) + '_' + name_of(type);
 }
 
 ElementType portable_type(const Node& node, ElementType type) {

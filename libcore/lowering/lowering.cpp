@@ -103,7 +103,10 @@ SlotId Lowering::converted(SlotId slot, ElementType type, const Node& layer) {
 
 void Lowering::lower(const Node& node) {
   if (node.is_any_of({"Convert", "ConvertLike"})) {
-    return define(node.output(), slot_as(node.input(0), stored_type(node.output().type)));
+    // OpenVINO does round to bf16 here, though not to f16.
+    const ElementType stored = stored_type(node.output().type);
+    const ElementType rounded = node.output().type == ElementType::bf16 ? ElementType::bf16 : stored;
+    return define(node.output(), converted(slot_as(node.input(0), rounded), stored, node));
   }
   if (node.is_any_of({"Loop", "TensorIterator"})) return lower_loop(node);
   if (node.is("If")) return lower_if(node);

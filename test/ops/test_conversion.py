@@ -52,7 +52,15 @@ def test_every_code_of_a_narrow_type_is_decoded(name):
 
 @pytest.mark.parametrize(
     ("name", "low", "high"),
-    [("u4", 0, 15), ("i4", -8, 7), ("nf4", -1, 1), ("f4e2m1", -8, 8), ("f8e4m3", -440, 440), ("f8e5m2", -5e4, 5e4)],
+    [
+        ("u4", 0, 15),
+        ("i4", -8, 7),
+        ("nf4", -1, 1),
+        ("bf16", -1e6, 1e6),
+        ("f4e2m1", -8, 8),
+        ("f8e4m3", -440, 440),
+        ("f8e5m2", -5e4, 5e4),
+    ],
 )
 def test_reals_are_rounded_to_a_narrow_type(rng, name, low, high):
     def round_trip(x):

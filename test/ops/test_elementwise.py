@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from differential import Case, check, const, integers, reals, values
+from differential import Case, check, const, integers, reals, refusal, values
 
 # A scalar, vector tails, size-1 and size-0 dimensions, and enough for several threads.
 SHAPES = [(), (1,), (37,), (2, 3, 1, 5), (3, 0, 2), (2, 130, 131)]
@@ -56,7 +56,13 @@ ACTIVATIONS = [
 @pytest.mark.parametrize(("op", "opset", "coefficients", "attributes"), ACTIVATIONS)
 def test_activation(rng, op, opset, coefficients, attributes):
     inputs = [reals(rng, *shape, low=-6, high=6) for shape in SHAPES] + [np.linspace(-120, 120, 41, dtype=np.float32)]
+    # The CPU plugin's Gelu makes NaN of infinity.
+    inputs.append(SPECIAL[~np.isinf(SPECIAL)] if op == "Gelu" else SPECIAL)
     check(Case(op, opset, [x, *coefficients], **attributes) for x in inputs)
+
+
+def test_a_type_without_a_kernel_is_refused(rng):
+    assert "(Elu) cannot compute on i32" in refusal(Case("Elu", 1, [integers(rng, 3)], alpha=1.0))
 
 
 def test_unary_on_integers(rng):
@@ -65,10 +71,8 @@ def test_unary_on_integers(rng):
         x = values(rng, (3, 7), dtype)
         cases += [Case(op, 1, [x]) for op in ("Abs", "Negative", "Sign", "Relu", "Floor", "Ceiling")]
         cases += [Case("Clamp", 1, [x], min=-2.5, max=4.5), Case("Round", 5, [x], mode="half_to_even")]
-    # The specification rounds to the nearest integer.
-    squares = np.arange(20, dtype=np.int32)
-    cases.append(Case("Sqrt", 1, [squares]))
-    check(cases)
+    counts = np.arange(1, 9, dtype=np.int32)
+    check(cases + [Case(op, 1, [counts]) for op in ("Sqrt", "Exp", "Log", "Sin", "Tanh", "Sigmoid")])
 
 
 def test_round(rng):
@@ -86,7 +90,7 @@ def test_prelu(rng):
     pairs = [((2, 5, 3, 5), (5,)), ((2, 4, 7), (7,)), ((2, 4, 7), (1,)), ((9,), (9,)), ((2, 3, 4, 5), (3, 1, 5))]
     check(
         Case("PRelu", 1, [reals(rng, *data), wrap(reals(rng, *slope))])
-        for data, slope in [*pairs, ((3, 6), (6,)), ((1, 19, 4, 4), (1, 19, 1, 1))]
+        for data, slope in [*pairs, ((3, 6), (6,)), ((2, 3), (1, 1, 3)), ((1, 19, 4, 4), (1, 19, 1, 1))]
         for wrap in (const, np.asarray)
     )
 
@@ -119,7 +123,8 @@ def test_binary_on_nan_and_infinity():
     # The CPU plugin takes NaN for greater than a number, so these are held to IEEE 754.
     with np.errstate(all="ignore"):
         ops = [*ARITHMETIC[:4], *COMPARISONS, "Power"]
-        check(Case(op, 1, [a, b], expected=[formula(a, b)]) for op, formula in zip(ops, formulas))
+        cases = [Case(op, 1, [a, b], expected=[formula(a, b)]) for op, formula in zip(ops, formulas)]
+    check(cases + [Case(op, 1, [a, b]) for op in ARITHMETIC[4:]])
 
 
 def test_pdpd_broadcasting(rng):
@@ -207,6 +212,8 @@ def test_fake_quantize(rng):
         cases += [Case("FakeQuantize", 1, [x, *map(wrap, ends)], levels=levels) for wrap in (const, np.asarray)]
     ties = np.arange(-3.5, 4, 0.5, dtype=np.float32)
     cases.append(Case("FakeQuantize", 1, [ties, -127.0, 127.0, -127.0, 127.0], levels=255))
+    cases.append(Case("FakeQuantize", 1, [SPECIAL, -1.0, 1.0, 0.0, 2.0], levels=5))
+    cases.append(Case("FakeQuantize", 1, [reals(rng, 20), 1.0, -1.0, 0.0, 1.0], levels=5))
     cases.append(Case("FakeQuantize", 1, [ties, 0.5, 0.5, -1.0, 1.0], levels=2))
     check(cases)
 

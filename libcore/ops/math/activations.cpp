@@ -38,7 +38,7 @@ struct Clamp : Op {
     constexpr bool kRounds = std::is_integral_v<T>;
     const T low = kRounds ? formula::saturate<T>(std::ceil(attributes.min)) : static_cast<T>(attributes.min);
     const T high = kRounds ? formula::saturate<T>(std::floor(attributes.max)) : static_cast<T>(attributes.max);
-    map_elements<T>(context, [=](T x) { return formula::minimum(high, formula::maximum(low, x)); });
+    map_elements<T>(context, [=](T x) { return formula::clamp(x, low, high); });
   }
 };
 
@@ -88,7 +88,7 @@ struct HardSigmoid : WithCoefficients<2> {
   static void run(const Attributes& /*attributes*/, const KernelContext& context) {
     const float alpha = coefficient(context, 1);
     const float beta = coefficient(context, 2);
-    map_elements<T>(context, [=](T x) { return std::clamp(alpha * x + beta, 0.0F, 1.0F); });
+    map_elements<T>(context, [=](T x) { return formula::maximum(formula::minimum(alpha * x + beta, 1.0F), 0.0F); });
   }
 };
 
@@ -109,8 +109,10 @@ struct PRelu : Op {
     check_same_arithmetic(context, 0, 1);
     infer_same_shape(context);
     const PartialShape& data = context.shape(0);
-    const PartialShape& slope = context.shape(1);
-    if (slope.size() != 1 || data.size() < 2 || !slope[0].overlaps(data[1])) broadcast_one_way(slope, data);
+    PartialShape slope = context.shape(1);
+    if (slope.size() == 1 && data.size() >= 2 && slope[0].overlaps(data[1])) return;
+    while (slope.size() > data.size() && slope[0].contains(1)) slope.erase(0);
+    broadcast_one_way(slope, data);
   }
 
   template <class T>
@@ -137,7 +139,6 @@ OVTRIM_DEFINE_OP(Mish, REAL, Activation<formula::mish>);
 OVTRIM_DEFINE_OP(PRelu, NUMERIC, PRelu);
 OVTRIM_DEFINE_OP(Relu, NUMERIC, Relu);
 OVTRIM_DEFINE_OP(Selu, REAL, Selu);
-OVTRIM_DEFINE_OP(Sigmoid, REAL, Activation<formula::sigmoid>);
 OVTRIM_DEFINE_OP(SoftPlus, REAL, Activation<formula::softplus>);
 OVTRIM_DEFINE_OP(SoftSign, REAL, Activation<formula::softsign>);
 OVTRIM_DEFINE_OP(Swish, REAL, Swish);

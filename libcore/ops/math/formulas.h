@@ -20,6 +20,9 @@ inline constexpr auto negative = []<class T>(T x) { return static_cast<T>(-Wrapp
 inline constexpr auto maximum = []<class T>(T a, T b) { return a > b ? a : b; };
 inline constexpr auto minimum = []<class T>(T a, T b) { return a < b ? a : b; };
 
+// NaN becomes `low`, as on OpenVINO's CPU plugin.
+inline constexpr auto clamp = []<class T>(T x, T low, T high) { return minimum(maximum(x, low), high); };
+
 inline constexpr auto abs = []<class T>(T x) {
   if constexpr (std::is_integral_v<T>) {
     return x < 0 ? negative(x) : x;
@@ -86,7 +89,7 @@ inline float swish(float x, float beta) { return x * sigmoid(beta * x); }
 inline float softplus(float x) { return std::max(x, 0.0F) + std::log1p(std::exp(-std::fabs(x))); }
 inline float softsign(float x) { return x / (1 + std::fabs(x)); }
 inline float mish(float x) { return x * std::tanh(softplus(x)); }
-inline float hsigmoid(float x) { return std::clamp(x + 3, 0.0F, 6.0F) / 6; }
+inline float hsigmoid(float x) { return clamp(x + 3, 0.0F, 6.0F) / 6; }
 inline float hswish(float x) { return x * hsigmoid(x); }
 inline float elu(float x, float alpha) { return x > 0 ? x : alpha * std::expm1(x); }
 inline float gelu_erf(float x) { return 0.5F * x * (1 + std::erf(x * 0.70710678F)); }
@@ -94,7 +97,7 @@ inline float gelu_tanh(float x) { return 0.5F * x * (1 + std::tanh(0.79788456F *
 
 // `steps` is one less than the number of levels. A tie goes to the level with the even index.
 inline float fake_quantize(float x, float low, float high, float output_low, float output_high, float steps) {
-  if (x <= std::min(low, high)) return output_low;
+  if (!(x > std::min(low, high))) return output_low;
   if (x > std::max(low, high)) return output_high;
   return std::rint((x - low) / (high - low) * steps) / steps * (output_high - output_low) + output_low;
 }

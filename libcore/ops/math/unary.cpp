@@ -124,6 +124,7 @@ OVTRIM_DEFINE_OP(Cosh, NUMERIC, RealFunction<coshf>);
 OVTRIM_DEFINE_OP(Erf, NUMERIC, RealFunction<erff>);
 OVTRIM_DEFINE_OP(Exp, NUMERIC, RealFunction<expf>);
 OVTRIM_DEFINE_OP(Log, NUMERIC, RealFunction<logf>);
+OVTRIM_DEFINE_OP(Sigmoid, NUMERIC, RealFunction<formula::sigmoid>);
 OVTRIM_DEFINE_OP(Sin, NUMERIC, RealFunction<sinf>);
 OVTRIM_DEFINE_OP(Sinh, NUMERIC, RealFunction<sinhf>);
 OVTRIM_DEFINE_OP(Sqrt, NUMERIC, RealFunction<sqrtf>);
