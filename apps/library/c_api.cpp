@@ -138,6 +138,12 @@ ovtrim_model* ovtrim_model_load_memory(const void* model, size_t model_bytes, co
 
 void ovtrim_model_free(ovtrim_model* model) { delete model; }
 
+const char* ovtrim_model_name(const ovtrim_model* model) {
+  const char* name = nullptr;
+  guarded([&] { name = program_of(model).name(); });
+  return name;
+}
+
 int ovtrim_model_port_count(const ovtrim_model* model, ovtrim_port_kind kind) {
   int count = -1;
   guarded([&] { count = static_cast<int>(ports_of(program_of(model), kind).size()); });

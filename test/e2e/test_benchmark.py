@@ -38,7 +38,7 @@ def rows_of(path):
 
 
 def test_summary_and_statistics_file(benchmark, tmp_path):
-    flags = ["-niter", 7, "-nireq=3", "-b", 4, "-d=CPU", "-latency_percentile", 100]
+    flags = ["-niter", 7, "-nstreams=GPU:8,CPU:3", "-b", 4, "-d=CPU", "-latency_percentile", 100]
     printed = benchmark(app_models.classifier(), *flags, "-report_type", "no_counters", "-report_folder", "new/folder")
     assert re.findall(r"\[Step (\d+)/11\]", printed) == [str(step) for step in range(1, 12)]
     assert figure(printed, "Count") == 9

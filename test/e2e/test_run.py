@@ -129,3 +129,17 @@ def test_a_compiled_model_refuses_pipeline_options_and_the_source_is_safe(sequen
         assert "compiled already" in ovtrim("run", "-m", "sequence.ovt", *options, cwd=tmp_path, status=1).stderr
     for output in ("sequence.xml", "./sequence.bin"):
         assert "the model itself" in ovtrim("compile", "-m", model, "-o", output, cwd=tmp_path, status=2).stderr
+
+
+def test_mutated_npy_headers_never_crash(tmp_path):
+    rng = np.random.default_rng(0)
+    model = save(app_models.echo([-1, -1, -1]), tmp_path / "echo.xml")
+    np.save(tmp_path / "x.npy", np.asfortranarray(ARRAY, ">f8"))
+    intact, statuses = (tmp_path / "x.npy").read_bytes(), set()
+    pieces = [b"", b"0", b"9" * 10, b"9" * 19, b"-", b"(", b")", b",1" * 12, b"'", b"\0", b"\xff"]
+    for _ in range(200):
+        at = rng.integers(6, 80)
+        (tmp_path / "x.npy").write_bytes(intact[:at] + pieces[rng.integers(len(pieces))] + intact[at + 1 :])
+        command = [OVTRIM, "run", "-m", model, "--input", tmp_path / "x.npy"]
+        statuses.add(subprocess.run(command, capture_output=True, timeout=60).returncode)
+    assert statuses == {0, 1}

@@ -44,6 +44,7 @@ class Benchmark {
     announce("Creating infer requests and preparing input tensors");
     make_lanes();
     announce("Measuring performance");
+    print_info(text("Start inference, limits: %d ms duration, %ld iterations", seconds_ * 1000, iterations_));
     warm_up();
     duration_ms_ = run_lanes(lanes_, sets_, iterations_, seconds_ * 1e3);
     announce("Dumping statistics report");

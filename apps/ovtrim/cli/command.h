@@ -63,6 +63,7 @@ class Options {
   std::vector<std::pair<std::string, std::string>> given;
 
   const std::deque<Option>& all() const { return options_; }
+  std::deque<Option>& all() { return options_; }
 
  private:
   std::deque<Option> options_;

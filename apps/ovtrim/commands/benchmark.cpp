@@ -2,9 +2,21 @@
 
 #include "apps/ovtrim/cli/log.h"
 #include "apps/ovtrim/cli/shared_options.h"
+#include "libcc/usage/csv.h"
 
 namespace ovtrim::cli {
 namespace {
+
+// benchmark_app takes some values for each device, as in "CPU:2,GPU:4". Whatever the device, the work is the CPU's
+// here.
+void accept_values_by_device(Option& option) {
+  option.set = [set = option.set](const std::string& value) {
+    for (const std::string_view item : cc::split(value, ',')) {
+      const size_t colon = item.find(':');
+      if (colon == std::string_view::npos || item.starts_with("CPU:")) set(std::string(item.substr(colon + 1)));
+    }
+  };
+}
 
 class BenchmarkCommand final : public Command {
  public:
@@ -16,6 +28,9 @@ class BenchmarkCommand final : public Command {
     declare_execution(options);
     declare_reports(options);
     declare_pipeline(options, flags_.pipeline);
+    for (Option& option : options.all()) {
+      if (option.names == "--nstreams" || option.names == "--infer-precision") accept_values_by_device(option);
+    }
     options.examples = {"ovtrim benchmark -m model.xml -hint latency -t 5 -pcsort sort",
                         "ovtrim benchmark -m model.xml -niter 100 -report_type average_counters -report_folder reports",
                         "ovtrim benchmark -m text.ovt -data_shape 'ids[1,16][1,128],mask[1,16][1,128]' -pcseq -t 5"};
@@ -43,7 +58,8 @@ class BenchmarkCommand final : public Command {
   void declare_execution(Options& options) {
     options.group = "Execution (every option takes one dash or two, and _ for -)";
     options.number("--niter", flags_.iterations, 0, INT32_MAX, "Run at least N inferences; 0 only compiles");
-    options.number("-t", flags_.seconds, 0, INT32_MAX, "Run for at least N seconds (default: 60, without -niter)");
+    options.number("-t", flags_.seconds, 0, INT32_MAX / 1000,
+                   "Run for at least N seconds (default: 60, without -niter)");
     options.choice("--hint", {"throughput", "tput", "cumulative_throughput", "ctput", "latency", "none"}, flags_.hint,
                    "A request for each core, or one on all cores");
     options.choice("--api", {"async", "sync"}, flags_.api, "sync runs one request");

@@ -29,6 +29,8 @@ void print_refusal(const std::string& label, const Call& call) {
 
 void use_fixed_shapes(ov::Core& core, const std::string& folder) {
   const std::shared_ptr<ov::Model> model = core.read_model(folder + "/classifier.xml");
+  OPENVINO_ASSERT(model->inputs().size() == 1);
+  print_refusal(model->get_friendly_name(), [&] { OPENVINO_ASSERT(model->outputs().empty(), "it has ", 1); });
   const ov::Output<const ov::Node> port = model->input();
   std::cout << port.get_any_name() << ' ' << port.get_shape() << ' ' << ov::shape_size(port.get_shape()) << ' '
             << (port.get_element_type() == ov::element::f32) << ' ' << model->is_dynamic() << '\n';
@@ -121,5 +123,6 @@ void use_state(ov::Core& core, const std::string& folder) {
 int main(int /*argc*/, char** argv) {
   ov::Core core;
   core.set_property("CPU", ov::hint::inference_precision(ov::element::f32));
-  for (const auto use : {use_fixed_shapes, use_dynamic_shapes, use_requests_side_by_side, use_state}) use(core, argv[1]);
+  for (const auto use : {use_fixed_shapes, use_dynamic_shapes, use_requests_side_by_side, use_state})
+    use(core, argv[1]);
 }

@@ -101,6 +101,9 @@ OVTRIM_API ovtrim_model* ovtrim_model_load_memory(const void* model, size_t mode
 /* The model lives on until its last request is freed. NULL is ignored. */
 OVTRIM_API void ovtrim_model_free(ovtrim_model* model);
 
+/* The name that the IR gave it; NULL on failure. */
+OVTRIM_API const char* ovtrim_model_name(const ovtrim_model* model);
+
 /* -1 on failure. */
 OVTRIM_API int ovtrim_model_port_count(const ovtrim_model* model, ovtrim_port_kind kind);
 OVTRIM_API ovtrim_status ovtrim_model_port(const ovtrim_model* model, ovtrim_port_kind kind, int index,

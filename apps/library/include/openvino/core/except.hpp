@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -25,6 +26,18 @@ inline void require(bool condition, const char* message) {
   if (!condition) throw Exception(message);
 }
 
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw Exception(message.str());
+}
+
+template <class Condition, class... Parts>
+void assert_that(const char* source, const Condition& condition, const Parts&... parts) {
+  if (!condition) fail("Check failed: ", source, "\n", parts...);
+}
+
 // For the results of the C API.
 inline void check(bool succeeded) {
   if (!succeeded) throw Exception(ovtrim_last_error());
@@ -34,3 +47,6 @@ inline void check(ovtrim_status status) { check(status == OVTRIM_OK); }
 }  // namespace detail
 }  // namespace over_ovtrim
 }  // namespace ov
+
+#define OPENVINO_THROW(...) ::ov::detail::fail(__VA_ARGS__)
+#define OPENVINO_ASSERT(...) ::ov::detail::assert_that(#__VA_ARGS__, __VA_ARGS__)

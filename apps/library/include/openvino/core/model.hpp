@@ -117,6 +117,7 @@ class Model : public detail::Ports<Node> {
  public:
   explicit Model(std::string path) : path_(std::move(path)) { adopt(load({})); }
 
+  std::string get_friendly_name() const { return ovtrim_model_name(handle_.get()); }
   bool is_dynamic() const {
     const auto is_open = [](const detail::Port& port) { return port.shape.is_dynamic(); };
     return std::any_of(inputs_.begin(), inputs_.end(), is_open) ||
