@@ -34,6 +34,8 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Each of these costs bytes, and gains no time outside the loops of kernels, which stay aligned.
   add_compile_options(-fno-reorder-blocks-and-partition -fno-plt -fno-align-functions -fno-align-jumps)
 endif()
+# objcopy cannot hide unique symbols in a trimmed archive, and they keep dlclose() from unloading a library.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 add_link_options(-Wl,--gc-sections)
 include_directories(${PROJECT_SOURCE_DIR})
 

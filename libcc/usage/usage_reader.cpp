@@ -86,6 +86,7 @@ class UsageParser {
     const std::string_view domain = cell(kDomain), name = cell(kName);
     if (domain.size() + name.size() > kMaxCellBytes) fail("the name is longer than 128 KB");
     if (domain == "OVTRIM_FORMAT") {
+      if (!whole_number(name)) fail("expected a version number after OVTRIM_FORMAT");
       if (whole_number(name) != 1)
         fail("this file's format is newer than 1, the last that this ovtrim reads; update it");
     } else if (domain == "OVTRIM_RUN") {

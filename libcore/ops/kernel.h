@@ -27,6 +27,7 @@ struct UnknownRank {};
 // A shape rule runs on intervals in the graph and on exact sizes in a Request, where it must give exact sizes.
 // It is also where inputs are validated: a kernel may rely on whatever its rule has checked.
 // A rule sets the output count and types first, since asking for a shape may end it.
+// `cold` on what every rule calls has the compiler build the rules for size, and the kernels beside them for speed.
 class ShapeContext {
  public:
   // `outputs` starts as one output with the type of input 0.
@@ -36,21 +37,21 @@ class ShapeContext {
   ElementType type(int input) const { return info(input).type; }
   bool has_rank(int input) const { return info(input).shape.has_rank(); }
   // Throws UnknownRank if there is none.
-  const PartialShape& shape(int input) const;
+  [[gnu::cold]] const PartialShape& shape(int input) const;
   // As above, and fails unless the rank lies in the range.
-  const PartialShape& shape(int input, int min_rank, int max_rank) const;
+  [[gnu::cold]] const PartialShape& shape(int input, int min_rank, int max_rank) const;
 
   // The elements of one of the op's shape_inputs, or nothing while they are unknown.
   const Tensor* value(int input) const { return info(input).value; }
-  std::optional<std::vector<int64_t>> integers(int input) const;
+  [[gnu::cold]] std::optional<std::vector<int64_t>> integers(int input) const;
   // An interval for each element. Throws UnknownRank if even their number is unknown.
-  std::vector<Dim> bounds(int input) const;
+  [[gnu::cold]] std::vector<Dim> bounds(int input) const;
 
   // New outputs have the type of input 0.
   void set_output_count(int64_t count);
   void set_type(int output, ElementType type) { outputs_.at(output).type = type; }
   // Fails on a negative dimension.
-  void set_shape(int output, const PartialShape& shape);
+  [[gnu::cold]] void set_shape(int output, const PartialShape& shape);
 
  private:
   const TensorInfo& info(int input) const;
