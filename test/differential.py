@@ -240,6 +240,10 @@ class Case:
         parts = built if isinstance(built, list | tuple) else [built]
         return parameters, [out for part in parts for out in (part.outputs() if isinstance(part, ov.Node) else [part])]
 
+    def cpu_outputs(self):
+        """What the CPU plugin gives, as a start for the expected outputs of a case that it gets wrong."""
+        return openvino_outputs(*_pack([self])[:2])
+
 
 def _pack(cases):
     """One model for all cases, its inputs, and the number of outputs that each case has."""

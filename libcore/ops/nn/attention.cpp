@@ -63,7 +63,7 @@ struct Attention : Op {
       broadcast_scores(scores, *matrices);
     }
     if (context.input_count() > kMask && !attributes.causal) broadcast_scores(scores, context.shape(kMask));
-    if (context.input_count() > kScale) expect_scalar(context, kScale);
+    if (context.input_count() > kScale) check_one_element(context, kScale);
     if (context.input_count() > kSink) {
       merge(context.shape(kSink, 1, kMaxRank).back(), 1);
       broadcast_scores(scores, context.shape(kSink));

@@ -41,7 +41,7 @@ struct PoolAttributes {
   int64_t axis = 0;
   ElementType index_type = ElementType::i64;
   bool has_indices = true;  // MaxPool-1 has one output
-  // AvgPool divides by the taps inside the input if this is set, and else by those inside the padded input.
+  // For AvgPool; ask divides_by_kernel() in window.h.
   bool exclude_pad = true;
   uint8_t unused[5]{};
 };

@@ -1,12 +1,10 @@
 // Ops that normalise a tensor work on groups: the elements that differ only along some axes.
 #pragma once
 
-#include "libcore/ops/kernel.h"
+#include "libcore/ops/operands.h"
 
 namespace ovtrim {
 
-// A bit for each axis that the tensor lists.
-uint32_t axis_mask(const Tensor& axes, int rank);
 // Checks an input that lists axes of input 0, as far as it is known.
 void check_axes_input(const ShapeContext& context, int input);
 
@@ -19,7 +17,7 @@ struct AxisGroup {
 };
 
 // Visits, in parallel, the groups of input 0 and output 0, both seen as `shape`. Uses the scratch memory.
-void for_each_group(const KernelContext& context, const Shape& shape, uint32_t axes,
+void for_each_group(const KernelContext& context, const Shape& shape, AxisSet axes,
                     FunctionRef<void(const AxisGroup&)> visit);
 
 }  // namespace ovtrim

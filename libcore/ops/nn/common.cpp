@@ -11,11 +11,6 @@ PartialShape expect_shape(const ShapeContext& context, int input, const PartialS
   return merge(found, expected);
 }
 
-void expect_scalar(const ShapeContext& context, int input) {
-  OVTRIM_CHECK(!context.has_rank(input) || element_count(context.shape(input)).contains(1),
-               "input %d must hold one element", input);
-}
-
 void expect_positive(const char* attribute, int64_t value) {
   OVTRIM_CHECK(value > 0 && value <= INT32_MAX, "%s is %ld, but must be positive and below 2^31", attribute, value);
 }

@@ -7,8 +7,6 @@ namespace ovtrim {
 
 // Fails unless the input can have this shape. Returns what is known of it from both.
 PartialShape expect_shape(const ShapeContext& context, int input, const PartialShape& expected);
-// Fails unless the input holds one element.
-void expect_scalar(const ShapeContext& context, int input);
 void expect_positive(const char* attribute, int64_t value);
 // Fails if the count of `things` is known, and is no multiple of the positive `divisor`.
 void expect_multiple(const char* things, Dim count, int64_t divisor);

@@ -24,7 +24,7 @@ float center(const AxisGroup& group) {
   return static_cast<float>(squares / count);
 }
 
-void divide_by_norm(const KernelContext& context, uint32_t axes, float eps, NormEpsMode mode) {
+void divide_by_norm(const KernelContext& context, AxisSet axes, float eps, NormEpsMode mode) {
   for_each_group(context, context.input(0).shape, axes, [&](const AxisGroup& group) {
     double sum = 0;
     for (const int64_t at : group.offsets) sum += group.source[at] * group.source[at];
@@ -42,7 +42,7 @@ struct AlongAxes : Op {
     check_axes_input(context, 1);
     context.set_shape(0, context.shape(0));
   }
-  static uint32_t axes_of(const KernelContext& context) { return axis_mask(context.input(1), context.input(0).rank()); }
+  static AxisSet axes_of(const KernelContext& context) { return axis_set_of(context.input(1), context.input(0).rank()); }
 };
 
 struct Mvn : AlongAxes {
@@ -66,7 +66,7 @@ struct Mvn : AlongAxes {
 
   template <class T>
   static void run(const Attributes& attributes, const KernelContext& context) {
-    const uint32_t axes = attributes.has_axes_input ? axes_of(context) : ~0U << (attributes.across_channels ? 1 : 2);
+    const AxisSet axes = attributes.has_axes_input ? axes_of(context) : ~0U << (attributes.across_channels ? 1 : 2);
     for_each_group(context, context.input(0).shape, axes, [&](const AxisGroup& group) {
       const float variance = center(group);
       if (!attributes.normalize_variance) return;
@@ -161,7 +161,7 @@ struct NormalizeL2 : AlongAxes {
 
   template <class T>
   static void run(const Attributes& attributes, const KernelContext& context) {
-    if (const uint32_t axes = axes_of(context))
+    if (const AxisSet axes = axes_of(context))
       return divide_by_norm(context, axes, attributes.eps, attributes.eps_mode);
     // Without axes, the specification divides each element by itself.
     const T* source = context.input(0).as<T>();
@@ -224,7 +224,7 @@ struct Lrn : AlongAxes {
 
   template <class T>
   static void run(const Attributes& attributes, const KernelContext& context) {
-    const uint32_t axes = axes_of(context);
+    const AxisSet axes = axes_of(context);
     const int64_t count = context.input(0).size();
     const T* source = context.input(0).as<T>();
     T* target = context.output(0).as<T>();
@@ -232,7 +232,7 @@ struct Lrn : AlongAxes {
     T* spare = context.scratch<T>(count);
     std::transform(source, source + count, sums, [](T x) { return x * x; });
     for (int axis = 0; axis < context.input(0).rank(); ++axis) {
-      if (!(axes >> axis & 1)) continue;
+      if (!has_axis(axes, axis)) continue;
       sum_neighbours(context, axis, (attributes.size - 1) / 2, sums, spare);
       std::swap(sums, spare);
     }

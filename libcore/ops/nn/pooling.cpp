@@ -78,7 +78,9 @@ struct MaxPool : Op {
           best[i] = std::max(best[i], source[place]);
         }
       });
-      for (int64_t i = 0; attributes.has_indices && i < pooling.output_plane; ++i) {
+      for (int64_t i = 0; i < pooling.output_plane; ++i) {
+        if (places[i] < 0) best[i] = Limits::lowest();  // a window that lies in the padding alone
+        if (!attributes.has_indices) continue;
         store_index(context.output(1), first + i,
                     places[i] < 0 ? 0 : (plane * pooling.input_plane + places[i]) % period);
       }
@@ -98,14 +100,13 @@ struct AvgPool : Op {
     context.set_shape(0, pooled_shape(attributes, context));
   }
 
-  static float divisor_at(const Pooling& pooling, int64_t position, bool exclude_pad) {
+  static float divisor_at(const Pooling& pooling, int64_t position, bool by_kernel) {
+    if (by_kernel) return static_cast<float>(pooling.product(&WindowAxis::kernel));
     int64_t taps = 1;
     for (int axis = kMaxSpatialRank - 1; axis >= 0; --axis) {
       const WindowAxis& along = pooling.axes[axis];
-      const Padding counted = exclude_pad ? Padding{} : along.pads;
-      taps *= indices_within(along.place(position % along.positions, 0) + counted.begin, along.dilation, along.kernel,
-                             counted.begin + along.size + counted.end)
-                  .size();
+      taps *=
+          indices_within(along.place(position % along.positions, 0), along.dilation, along.kernel, along.size).size();
       position /= along.positions;
     }
     return static_cast<float>(std::max<int64_t>(taps, 1));
@@ -115,7 +116,8 @@ struct AvgPool : Op {
   static void run(const Attributes& attributes, const KernelContext& context) {
     const Pooling pooling(attributes, context);
     auto* divisors = context.scratch<float>(pooling.output_plane);
-    for (int64_t i = 0; i < pooling.output_plane; ++i) divisors[i] = divisor_at(pooling, i, attributes.exclude_pad);
+    const bool by_kernel = divides_by_kernel(attributes);
+    for (int64_t i = 0; i < pooling.output_plane; ++i) divisors[i] = divisor_at(pooling, i, by_kernel);
     pooling.for_each_plane(context, [&](int64_t plane) {
       const T* source = context.input(0).as<T>() + plane * pooling.input_plane;
       T* sums = context.output(0).as<T>() + plane * pooling.output_plane;

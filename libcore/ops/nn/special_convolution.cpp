@@ -134,6 +134,7 @@ struct BinaryConvolution : Op {
 
   static void infer(const Attributes& attributes, ShapeContext& context) {
     context.set_shape(0, convolved_shape(attributes.window, context, 1, 1));
+    expect_multiple("weights", element_count(context.shape(1)), 8);
   }
 
   template <class T>
@@ -154,8 +155,9 @@ struct BinaryConvolution : Op {
         }
       }
     };
-    convolve_patches(
-        context, attributes.window, weights, [&](int64_t i) { return sign(weights.real(i)); }, gather);
+    // These weights fill each byte from its lowest bit, unlike any other u1 tensor.
+    const auto weight_at = [&](int64_t i) { return sign(weights.real(i ^ 7)); };
+    convolve_patches(context, attributes.window, weights, weight_at, gather);
   }
 };
 

@@ -29,9 +29,9 @@ Padding explicit_padding(const WindowAttributes& window, int axis) {
   return {pad_at(window.pads_begin, axis), pad_at(window.pads_end, axis)};
 }
 
-Padding split_padding(const WindowAttributes& window, int64_t total) {
+Padding split_padding(int64_t total, bool odd_one_last) {
   total = std::max<int64_t>(total, 0);
-  const int64_t begin = window.auto_pad == AutoPad::same_upper ? total / 2 : total - total / 2;
+  const int64_t begin = odd_one_last ? total / 2 : total - total / 2;
   return {begin, total - begin};
 }
 
@@ -60,7 +60,16 @@ Padding window_padding(const WindowAttributes& window, int axis, int64_t input, 
   if (!pads_to_same_size(window)) return explicit_padding(window, axis);
   const int64_t extent = extent_of(window, axis, kernel);
   const int64_t stride = window.stride(axis);
-  return split_padding(window, (ceil_div(input, stride) - 1) * stride + extent - input);
+  return split_padding((ceil_div(input, stride) - 1) * stride + extent - input, window.auto_pad == AutoPad::same_upper);
+}
+
+bool divides_by_kernel(const PoolAttributes& pool) {
+  bool has_pads = pads_to_same_size(pool.window);
+  for (int axis = 0; axis < pool.kernel.size(); ++axis) {
+    const Padding pads = explicit_padding(pool.window, axis);
+    has_pads |= pads.begin != 0 || pads.end != 0;
+  }
+  return has_pads && !pool.exclude_pad;
 }
 
 Dim transposed_output_size(const TransposedConvolutionAttributes& attributes, int axis, Dim input, int64_t kernel) {
@@ -74,7 +83,9 @@ Padding transposed_padding(const TransposedConvolutionAttributes& attributes, in
                            int64_t requested_output) {
   const WindowAttributes& window = attributes.window;
   if (requested_output < 0 || !pads_to_same_size(window)) return explicit_padding(window, axis);
-  return split_padding(window, transposed_output_size(attributes, axis, input, kernel).min - requested_output);
+  // The specification gives the two modes the opposite meaning here.
+  return split_padding(transposed_output_size(attributes, axis, input, kernel).min - requested_output,
+                       window.auto_pad == AutoPad::same_lower);
 }
 
 IndexRange indices_within(int64_t start, int64_t step, int64_t count, int64_t limit) {

@@ -17,6 +17,10 @@ Dim window_output_size(const WindowAttributes& window, int axis, Dim input, int6
 // than floor lets the last window reach past `end`.
 Padding window_padding(const WindowAttributes& window, int axis, int64_t input, int64_t kernel);
 
+// Whether AvgPool divides by the kernel's size, even where a window reaches past the pads, or else by the taps inside
+// the input. As in OpenVINO, exclude_pad = false counts only if there is a pad.
+bool divides_by_kernel(const PoolAttributes& pool);
+
 // For a transposed convolution without its third input, which gives the output's sizes itself.
 Dim transposed_output_size(const TransposedConvolutionAttributes& attributes, int axis, Dim input, int64_t kernel);
 // Input `i` and tap `k` add to the output at i * stride + k * dilation - begin, if that lies within it.

@@ -30,7 +30,7 @@ void decode_greedily(const Scores& scores, int64_t blank, bool merge_repeated, F
 PartialShape batch_of_scores(const ShapeContext& context, int blank_input) {
   PartialShape shape = expect_shape(context, 0, {Dim::dynamic(), Dim::dynamic(), Dim(1, Dim::kInfinity)});
   shape[0] = expect_shape(context, 1, {shape[0]})[0];
-  if (context.input_count() > blank_input) expect_scalar(context, blank_input);
+  if (context.input_count() > blank_input) check_one_element(context, blank_input);
   return shape;
 }
 

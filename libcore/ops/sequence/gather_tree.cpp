@@ -12,7 +12,7 @@ struct GatherTree : Op {
     const PartialShape shape =
         expect_shape(context, kParents, expect_shape(context, kTokens, PartialShape::dynamic(3)));
     expect_shape(context, kLengths, {shape[1]});
-    expect_scalar(context, kEndToken);
+    check_one_element(context, kEndToken);
     context.set_shape(0, shape);
   }
 

@@ -114,10 +114,8 @@ void bind_layer(Layer layer, RecurrentAttributes& attributes, AttributeVisitor& 
   if (layer.is_sequence) visit("direction", attributes.direction, {"forward", "reverse", "bidirectional"});
   if (layer.is_gru()) visit("linear_before_reset", attributes.linear_before_reset);
   if (layer.is_lstm() && visit.version() == 1) {
-    // The specification has neither attribute, but OpenVINO writes both.
-    int format = 0;
+    // OpenVINO also writes a weights_format, but its gates keep the specification's order whatever that says.
     bool input_forget = false;
-    visit("weights_format", format, {"fico"});
     visit("input_forget", input_forget);
     OVTRIM_CHECK(!input_forget, "input_forget is not supported");
   }

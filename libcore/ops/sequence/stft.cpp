@@ -11,7 +11,7 @@ namespace {
 enum Input : uint8_t { kData, kWindow, kFrameSize, kFrameStep, kSignalLength };
 
 Dim positive_input(const ShapeContext& context, int input, const char* name) {
-  expect_scalar(context, input);
+  check_one_element(context, input);
   if (!context.value(input)) return {1, Dim::kInfinity};
   expect_positive(name, context.value(input)->integer());
   return context.value(input)->integer();

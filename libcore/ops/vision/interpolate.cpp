@@ -19,8 +19,12 @@ bool is_pillow(InterpolateMode mode) { return mode >= InterpolateMode::bilinear_
 class Filter {
  public:
   Filter(const InterpolateAttributes& attributes, const ResizedAxis& axis) : attributes_(attributes), axis_(axis) {
-    if (is_pillow(attributes.mode)) squeeze_ = std::min(axis.scale, 1.0F);
-    if (attributes.mode == InterpolateMode::linear && attributes.antialias) squeeze_ = axis.scale;
+    if (is_pillow(attributes.mode)) {
+      axis_.scale = static_cast<float>(axis.output) / static_cast<float>(axis.input);  // Pillow knows sizes only
+      squeeze_ = std::min(axis_.scale, 1.0F);
+    } else if (attributes.mode == InterpolateMode::linear && attributes.antialias) {
+      squeeze_ = axis.scale;
+    }
     reach_ = static_cast<int64_t>(std::min(2 / squeeze_, static_cast<float>(axis.input))) + 1;
   }
 

@@ -54,7 +54,7 @@ void infer_selection(const SelectionAttributes& attributes, ShapeContext& contex
   const Dim any = Dim::dynamic();
   const PartialShape boxes = expect_shape(context, kBoxes, {any, any, box_size});
   const PartialShape scores = expect_shape(context, kScores, {boxes[0], any, boxes[1]});
-  for (int input = kLimit; input < context.input_count(); ++input) expect_scalar(context, input);
+  for (int input = kLimit; input < context.input_count(); ++input) check_one_element(context, input);
   int64_t limit = 0;
   if (context.input_count() > kLimit) limit = context.value(kLimit) ? context.value(kLimit)->integer() : Dim::kInfinity;
   const Dim rows(0, (scores[0] * scores[1] * std::clamp<int64_t>(limit, 0, scores[2].max)).max);
