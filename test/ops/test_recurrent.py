@@ -34,7 +34,9 @@ def test_cell(rng, kind, opset):
         for form, hidden in itertools.product(WEIGHT_FORMS, CHANNELS)
     ]
     cases.append(recurrent(rng, kind, opset, "f32", 2, 5, 7, clip=0.4))
-    cases.append(recurrent(rng, kind, opset, "f32", 2, 5, 7, activations=["relu", "sigmoid", "relu"][: len(KINDS[kind][2])]))
+    cases.append(
+        recurrent(rng, kind, opset, "f32", 2, 5, 7, activations=["relu", "sigmoid", "relu"][: len(KINDS[kind][2])])
+    )
     check(cases)
 
 
