@@ -8,6 +8,11 @@
 #include "libcore/base/error.h"
 
 namespace ovtrim {
+
+const float kNormalQuantiles[16] = {-1.0F,         -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F,
+                                    -0.091050036F, 0.0F,        0.079580300F, 0.16093020F,  0.24611230F,  0.33791524F,
+                                    0.44070983F,   0.56261700F, 0.72295684F,  1.0F};
+
 namespace {
 
 using enum ElementType;
@@ -82,9 +87,6 @@ float decode_minifloat(int code, int exponent_bits, int mantissa_bits) {
 
 // Reals of at most 8 bits.
 float decode_tiny(ElementType type, int code) {
-  static constexpr float kNormalQuantiles[16] = {
-      -1.0F,        -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.091050036F, 0.0F,
-      0.079580300F, 0.16093020F, 0.24611230F,  0.33791524F,  0.44070983F,  0.56261700F,  0.72295684F,   1.0F};
   switch (type) {
     case nf4: return kNormalQuantiles[code];
     case f4e2m1: return decode_minifloat(code, 2, 1);
@@ -154,14 +156,23 @@ void store_reals(ElementType type, const double* values, void* target, int count
   store_integers(type, codes, target, count);
 }
 
+void widen(const uint16_t* source, float* target, int64_t count) {
+  constexpr int kAtOnce = 8;
+  for (; count >= kAtOnce; count -= kAtOnce, source += kAtOnce, target += kAtOnce) {
+    for (int i = 0; i < kAtOnce; ++i) target[i] = f16_to_f32(source[i]);
+  }
+  std::transform(source, source + count, target, f16_to_f32);
+}
+
 }  // namespace
 
 float f16_to_f32(uint16_t bits) {
-  const uint32_t sign = (bits & 0x8000U) << 16;
-  const uint32_t shifted = (bits & 0x7FFFU) << 13;
-  if ((bits & 0x7C00) == 0x7C00) return std::bit_cast<float>(sign | shifted | 0x7F800000);
-  if (bits & 0x7C00) return std::bit_cast<float>(sign | (shifted + (112U << 23)));
-  return std::bit_cast<float>(sign | std::bit_cast<uint32_t>(static_cast<float>(bits & 0x3FF) * 0x1p-24F));
+  // Without branches, so that loops over it are vectorised.
+  const int32_t magnitude = bits & 0x7FFF;
+  const int32_t normal = (magnitude << 13) + (112 << 23) + (magnitude >= 0x7C00 ? 112 << 23 : 0);
+  const auto subnormal = std::bit_cast<int32_t>(static_cast<float>(magnitude) * 0x1p-24F);
+  const int32_t is_subnormal = -static_cast<int32_t>(magnitude < 0x400);
+  return std::bit_cast<float>((bits & 0x8000U) << 16 | (subnormal & is_subnormal) | (normal & ~is_subnormal));
 }
 
 uint16_t f32_to_f16(float value) {
@@ -178,6 +189,7 @@ void convert_elements(ElementType from, const void* source, ElementType to, void
   OVTRIM_CHECK(bits_of(from) && bits_of(to), "%s cannot be converted to %s", name_of(from), name_of(to));
   if (from == to && count > 0) std::memcpy(target, source, bytes_of(from, count));
   if (from == to) return;
+  if (from == f16 && to == f32) return widen(static_cast<const uint16_t*>(source), static_cast<float*>(target), count);
   for (int64_t done = 0; done < count; done += kBlock) {
     const void* block_source = static_cast<const uint8_t*>(source) + bytes_of(from, done);
     void* block_target = static_cast<uint8_t*>(target) + bytes_of(to, done);

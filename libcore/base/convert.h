@@ -6,6 +6,9 @@
 
 namespace ovtrim {
 
+// The values of nf4's codes.
+extern const float kNormalQuantiles[16];
+
 float f16_to_f32(uint16_t bits);
 // Rounds to nearest even, and overflows to infinity.
 uint16_t f32_to_f16(float value);

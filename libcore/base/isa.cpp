@@ -52,6 +52,21 @@ bool cpu_supports(Isa isa) {
 #endif
 }
 
+bool has_vnni([[maybe_unused]] Isa isa) {
+#if defined(__x86_64__)
+  static const unsigned sets = [] {
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
+    const unsigned wide = ecx & bit_AVX512VNNI ? 1U << static_cast<int>(Isa::avx512) : 0;
+    __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx);
+    return wide | (eax & bit_AVXVNNI ? 1U << static_cast<int>(Isa::avx2) : 0);
+  }();
+  return sets >> static_cast<int>(isa) & 1;
+#else
+  return false;
+#endif
+}
+
 bool is_usable(Isa isa) {
   const char* setting = std::getenv("OVTRIM_MAX_ISA");
   if (!setting || !*setting) return cpu_supports(isa);

@@ -25,6 +25,7 @@ class Lowering {
   SlotId slot_as(const Value& value, ElementType type);
   SlotId converted(SlotId slot, ElementType type, const Node& layer);
   void define(const Value& value, SlotId slot);
+  bool is_defined(const Value& value) const { return slots_.contains(&value); }
   // Non-null for a Constant, and for a small tensor that was computed from constants while lowering.
   const Constant* constant_of(const Value& value) const;
 

@@ -49,6 +49,7 @@ class ProgramBuilder {
 
   ElementType type_of(SlotId slot) const { return slots_[slot].type; }
   bool is_dense(SlotId slot) const { return row_stride_of(slot) == 0; }
+  bool varies_by_run(SlotId slot) const { return slots_[slot].phase == Phase::run; }
   // Whether a step writes the slot in every run, and all steps so far would cope if it had a row stride.
   bool can_become_view(SlotId slot) const;
   // Makes `part` the columns from `first_column` on of `whole`, whose last axis has `columns` elements.

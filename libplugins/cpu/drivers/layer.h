@@ -1,0 +1,79 @@
+// A convolution or MatMul that is computed a band of output rows at a time.
+#pragma once
+
+#include "libplugins/cpu/drivers/chain.h"
+#include "libplugins/cpu/drivers/geometry.h"
+
+namespace ovtrim::cpu {
+
+// Pixels whose rows may lie apart.
+struct Image {
+  Rows pixels;
+  int64_t row_step = 0;
+
+  Rows at(int64_t y, int64_t x = 0) const { return {pixels.at(x) + y * row_step, pixels.stride, pixels.kind}; }
+};
+
+// Some rows of one image of the batch, and of those some groups of columns, for one thread.
+struct Band {
+  int thread;
+  int64_t image;
+  int64_t first_row, end_row;
+  int64_t first_unit, end_unit;
+};
+
+// Each layer pulls the input rows that a band needs: from the step's input, in place if it needs no padding, or else
+// into a padded buffer, which an upstream layer may fill directly.
+class Layer {
+ public:
+  Layer(const LayerParameters& parameters, const Shape& input_shape, Layer* upstream, const KernelContext& context,
+        const Routines& routines);
+
+  const Geometry& geometry() const { return geometry_; }
+  // Columns are shared out in units of this many, which never cross a convolution's groups.
+  int64_t unit_count() const { return parameters_.groups * units_per_group_; }
+  // Of this layer and those upstream, for one more output row.
+  int64_t buffered_bytes_per_row() const;
+  int64_t multiplications_per_row() const;
+  bool has_large_weights() const;
+
+  void set_epilogue(const Epilogue& epilogue);
+  // For bands of up to `rows` rows, about `bands` of them a thread.
+  void plan(int64_t rows, int64_t bands, Workspace& workspace);
+  void reset(int thread);
+  // `target` starts at the band's first row.
+  void produce(const Band& band, const Image& target);
+
+ private:
+  struct State;
+  struct Block;
+
+  State& state(int thread) const;
+  Image fetch(const Band& band);
+  void fill(const Band& band, int64_t first, int64_t end, const Image& target);
+  void convolve_depthwise(const Band& band, const Image& input, const Image& target);
+  void multiply_pixels(const Band& band, Product product, int64_t first_pixel, Rows target);
+  void multiply_unit(const Block& block, Product product);
+  void multiply_unscaled_rows(const Block& block, int64_t first, const Product& product) const;
+
+  const LayerParameters& parameters_;
+  const Routines& routines_;
+  Layer* upstream_;
+  Geometry geometry_;
+  Rows input_;
+  const std::byte* weights_;
+  const float* bias_ = nullptr;
+  Epilogue epilogue_;  // what the head leaves
+  ChainHead head_;
+
+  bool is_buffered_;
+  Image buffer_;  // without data: each thread has its own
+  int64_t group_columns_, group_panels_, unit_columns_, units_per_group_;
+  int64_t run_count_, run_words_;
+  bool decodes_once_ = false;
+
+  const Workspace* workspace_ = nullptr;
+  int64_t state_at_ = 0, offsets_at_ = 0, buffer_at_ = 0, decoded_at_ = 0, sums_at_ = 0, prepared_at_ = 0;
+};
+
+}  // namespace ovtrim::cpu

@@ -1,0 +1,42 @@
+// The tuned kernels, as FAMILY(name, driver, the Routines that it is given...). Each exists for every instruction set.
+// The names are stored in users' usage files.
+
+FAMILY(chain, chain, .finish = finish)
+
+FAMILY(gemm_f32, layer, .finish = finish, .multiply = multiply_f32)
+FAMILY(gemm_f16, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_f16)
+FAMILY(gemm_bf16, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_bf16)
+FAMILY(gemm_u8, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_u8)
+FAMILY(gemm_u4, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_u4)
+FAMILY(gemm_nf4, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_nf4)
+FAMILY(gemm_int8, layer, .finish = finish, .multiply = multiply_int8)
+FAMILY(gemm_i16, layer, .finish = finish, .multiply = multiply_i16, .quantize_row = quantize_row)
+FAMILY(depthwise, layer, .finish = finish, .depthwise = depthwise)
+
+FAMILY(stack_f32, stack, .finish = finish, .multiply = multiply_f32, .depthwise = depthwise)
+FAMILY(stack_f16, stack, .finish = finish, .multiply = multiply_f32, .decode = decode_f16, .depthwise = depthwise)
+FAMILY(stack_int8, stack, .finish = finish, .multiply = multiply_int8, .depthwise = depthwise)
+
+FAMILY(winograd_f32, winograd, .finish = finish, .multiply = multiply_f32, .winograd_input = winograd_input,
+       .winograd_weights = winograd_weights_f32, .winograd_output = winograd_output)
+FAMILY(winograd_f16, winograd, .finish = finish, .multiply = multiply_f32, .winograd_input = winograd_input,
+       .winograd_weights = winograd_weights_f16, .winograd_output = winograd_output)
+FAMILY(interleave, interleave, .finish = finish)
+
+FAMILY(pool, pool, .pool = pool)
+FAMILY(resize, resize, .blend = blend)
+FAMILY(normalize_rows, normalize_rows, .finish = finish, .normalize_row = normalize_row)
+FAMILY(normalize_groups, normalize_groups, .finish = finish, .column_moments = column_moments)
+FAMILY(mean, mean, .finish = finish, .column_moments = column_moments)
+FAMILY(softmax, softmax, .softmax_row = softmax_row, .softmax_columns = softmax_columns)
+FAMILY(attention, attention, .multiply = multiply_f32, .softmax_row = softmax_row, .blend = blend)
+FAMILY(matmul, matmul, .finish = finish, .multiply = multiply_f32)
+FAMILY(recurrent_f32, recurrent, .multiply = multiply_f32, .apply = apply)
+FAMILY(recurrent_f16, recurrent, .multiply = multiply_f32, .decode = decode_f16, .apply = apply)
+
+FAMILY(lookup_f32, lookup, .decode = nullptr)
+FAMILY(lookup_f16, lookup, .decode = decode_f16)
+FAMILY(lookup_bf16, lookup, .decode = decode_bf16)
+FAMILY(lookup_u8, lookup, .decode = decode_u8)
+FAMILY(lookup_u4, lookup, .decode = decode_u4)
+FAMILY(lookup_nf4, lookup, .decode = decode_nf4)

@@ -1,0 +1,36 @@
+// The inner loops of one instruction set, OVTRIM_ISA. routines.h says what each does.
+#pragma once
+
+#include "libplugins/cpu/routines.h"
+
+namespace ovtrim::cpu::OVTRIM_ISA {
+
+void finish(const Epilogue& epilogue, const Tile& tile);
+void apply(const Link& link, float* values, const float* others, int64_t count);
+
+void multiply_f32(const Product& product);
+void multiply_int8(const Product& product);
+void multiply_i16(const Product& product);
+float quantize_row(const Product& product, int64_t row, float norm, int16_t* target);
+
+void decode_f16(const WeightBlock& block, float* target);
+void decode_bf16(const WeightBlock& block, float* target);
+void decode_u8(const WeightBlock& block, float* target);
+void decode_u4(const WeightBlock& block, float* target);
+void decode_nf4(const WeightBlock& block, float* target);
+
+void depthwise(const DepthwiseRow& row);
+void pool(const PoolWindow& window);
+void blend(const float* const* sources, const float* weights, int count, int64_t columns, float* target);
+
+void winograd_input(const std::byte* const* pixels, int64_t channels, Rows target);
+void winograd_weights_f32(const WeightBlock& block, int point_row, Rows target);
+void winograd_weights_f16(const WeightBlock& block, int point_row, Rows target);
+void winograd_output(Rows points, const float* bias, int64_t columns, Rows pixels, int64_t row_step);
+
+void normalize_row(const NormalizeParameters& parameters, const float* row, int64_t columns, float* target);
+void column_moments(Rows source, int64_t rows, int64_t columns, float* means, float* squares);
+float softmax_row(const SoftmaxRow& row);
+void softmax_columns(Rows source, Rows target, int64_t rows, int64_t columns);
+
+}  // namespace ovtrim::cpu::OVTRIM_ISA

@@ -1,0 +1,17 @@
+// Joins each family's driver to this instruction set's inner loops, under a symbol of its own.
+#include "libplugins/cpu/drivers/drivers.h"
+#include "libplugins/cpu/simd/declarations.h"
+
+namespace ovtrim::cpu::OVTRIM_ISA {
+
+#define FAMILY(name, driver, ...)                                                                      \
+  static constexpr Routines name##_routines{__VA_ARGS__};                                              \
+  static void run_family_##name(const driver##_parameters& parameters, const KernelContext& context) { \
+    run_##driver(parameters, context, name##_routines);                                                \
+  }                                                                                                    \
+  extern const Kernel kernel_##name;                                                                   \
+  constinit const Kernel kernel_##name = make_kernel<driver##_parameters, infer_##driver, run_family_##name>();
+#include "libplugins/cpu/families.inc"
+#undef FAMILY
+
+}  // namespace ovtrim::cpu::OVTRIM_ISA

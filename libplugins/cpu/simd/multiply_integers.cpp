@@ -1,0 +1,139 @@
+// Products of u8 levels with i8 weights, and of i16 with i16. They are exact on every CPU: nothing saturates.
+#include "libcore/base/isa.h"
+#include "libplugins/cpu/simd/micro_kernel.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ovtrim::cpu::OVTRIM_ISA {
+namespace {
+
+// Multiplies the i16 halves of each word, and adds the two products.
+HWY_INLINE W pair_products(W left, W right) {
+#if OVTRIM_AVX512
+  return W{_mm512_madd_epi16(left.raw, right.raw)};
+#elif OVTRIM_AVX2
+  return W{_mm256_madd_epi16(left.raw, right.raw)};
+#elif OVTRIM_X86
+  return W{_mm_madd_epi16(left.raw, right.raw)};
+#else
+  return Add(Mul(ShiftRight<16>(ShiftLeft<16>(left)), ShiftRight<16>(ShiftLeft<16>(right))),
+             Mul(ShiftRight<16>(left), ShiftRight<16>(right)));
+#endif
+}
+
+// The high byte of each i16 half, with its sign.
+HWY_INLINE W signed_high_bytes(W words) {
+#if HWY_TARGET == HWY_SCALAR
+  const W low_half = And(ShiftRight<24>(ShiftLeft<16>(words)), Set(Words(), 0xFFFF));
+  return Or(low_half, ShiftLeft<16>(ShiftRight<24>(words)));
+#else
+  return BitCast(Words(), ShiftRight<8>(BitCast(Repartition<int16_t, Words>(), words)));
+#endif
+}
+
+struct IntegerDot {
+  using Sum = W;
+  static HWY_INLINE W load(const std::byte* words) { return LoadU(Words(), reinterpret_cast<const int32_t*>(words)); }
+  static HWY_INLINE W broadcast(const std::byte* word) {
+    int32_t value = 0;
+    std::memcpy(&value, word, sizeof value);
+    return Set(Words(), value);
+  }
+};
+
+struct PairDot : IntegerDot {
+  static HWY_INLINE W add(W sum, W left, W right) { return Add(sum, pair_products(left, right)); }
+};
+
+struct QuadDot : IntegerDot {
+  static HWY_INLINE W add(W sum, W left, W right) {
+    const W low_bytes = Set(Words(), 0x00FF00FF);
+    sum = Add(sum, pair_products(And(left, low_bytes), signed_high_bytes(ShiftLeft<8>(right))));
+    return Add(sum, pair_products(And(ShiftRight<8>(left), low_bytes), signed_high_bytes(right)));
+  }
+};
+
+#if OVTRIM_AVX512
+template <class Dot>
+constexpr TileShape kPlainShapes[] = {tile_shape<Dot, 4, 4>(), tile_shape<Dot, 8, 1>(), {}};
+#else
+template <class Dot>
+constexpr TileShape kPlainShapes[] = {tile_shape<Dot, hwy::IsSame<Dot, QuadDot>() ? 3 : 5, 2>(),
+#if OVTRIM_AVX2
+                                      tile_shape<Dot, 4, 1>(),
+#endif
+                                      {}};
+#endif
+
+#if OVTRIM_AVX512 || OVTRIM_AVX2
+
+// In assembly, so that the code around it needs no target of its own.
+#if OVTRIM_AVX512
+#define OVTRIM_VNNI(name) asm(name " %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw))
+template <class Dot>
+constexpr TileShape kVnniShapes[] = {
+    tile_shape<Dot, 6, 4>(), tile_shape<Dot, 4, 4>(), tile_shape<Dot, 8, 2>(), tile_shape<Dot, 8, 1>(), {}};
+#else
+#define OVTRIM_VNNI(name) asm("%{vex%} " name " %2, %1, %0" : "+x"(sum.raw) : "x"(left.raw), "x"(right.raw))
+template <class Dot>
+constexpr TileShape kVnniShapes[] = {tile_shape<Dot, 6, 2>(), tile_shape<Dot, 8, 1>(), {}};
+#endif
+
+struct VnniPairDot : IntegerDot {
+  static HWY_INLINE W add(W sum, W left, W right) {
+    OVTRIM_VNNI("vpdpwssd");
+    return sum;
+  }
+};
+
+struct VnniQuadDot : IntegerDot {
+  static HWY_INLINE W add(W sum, W left, W right) {
+    OVTRIM_VNNI("vpdpbusd");
+    return sum;
+  }
+};
+
+#define OVTRIM_SHAPES(Dot) (has_vnni(Isa::OVTRIM_ISA) ? kVnniShapes<Vnni##Dot> : kPlainShapes<Dot>)
+#else
+#define OVTRIM_SHAPES(Dot) kPlainShapes<Dot>
+#endif
+
+}  // namespace
+
+float quantize_row(const Product& product, int64_t row, float norm, int16_t* target) {
+  const auto for_vectors = [&](const auto& body) __attribute__((always_inline)) HWY_ATTR {
+    const int64_t words = product.run_words;
+    for (int64_t run = 0; run < product.run_count; ++run) {
+      const auto* source = reinterpret_cast<const float*>(product.left[row] + product.run_offsets[run]);
+      int64_t i = 0;
+      for (; i + kLanes <= words; i += kLanes) body(load(source + i), run * words + i);
+      if (i < words) body(Part(words - i).load(source + i), run * words + i);
+    }
+  };
+  V largest = splat(0);
+  V squares = splat(0);
+  for_vectors([&](V x, int64_t /*index*/) HWY_ATTR {
+    largest = Max(largest, Abs(x));
+    squares = Add(squares, Mul(x, x));
+  });
+  const float size = max_of(largest);
+  const float length = std::sqrt(sum_of(squares));
+  // Outside this range the squares overflow or vanish.
+  if (!(length < 1e18F) || (size > 0 && size < 1e-15F)) return NAN;
+  const float step = HWY_MAX(size * (1.0F / INT16_MAX), length / norm);
+  const V scale = splat(size > 0 ? 1 / step : 0);
+  const Rebind<int16_t, Reals> halves;
+  for_vectors([&](V x, int64_t index) HWY_ATTR {
+#if OVTRIM_AVX512
+    StoreU(Vec256<int16_t>{_mm512_cvtsepi32_epi16(_mm512_cvtps_epi32(Mul(x, scale).raw))}, halves, target + index);
+#else
+    StoreU(DemoteTo(halves, NearestInt(Mul(x, scale))), halves, target + index);
+#endif
+  });
+  return step;
+}
+
+void multiply_int8(const Product& product) { multiply_in_tiles(product, OVTRIM_SHAPES(QuadDot)); }
+void multiply_i16(const Product& product) { multiply_in_tiles(product, OVTRIM_SHAPES(PairDot)); }
+
+}  // namespace ovtrim::cpu::OVTRIM_ISA
+HWY_AFTER_NAMESPACE();
