@@ -39,6 +39,7 @@ def rows_of(path):
 
 def test_summary_and_statistics_file(benchmark, tmp_path):
     flags = ["-niter", 7, "-nstreams=GPU:8,CPU:3", "-b", 4, "-d=CPU", "-latency_percentile", 100]
+    flags += ["-ip", "u8", "-mean_values", "image[1,2,3]", "-scale_values", "[2,2,2]"]
     printed = benchmark(app_models.classifier(), *flags, "-report_type", "no_counters", "-report_folder", "new/folder")
     assert re.findall(r"\[Step (\d+)/11\]", printed) == [str(step) for step in range(1, 12)]
     assert figure(printed, "Count") == 9
@@ -53,7 +54,13 @@ def test_summary_and_statistics_file(benchmark, tmp_path):
         "Execution results",
     ]
     values = {row[0]: row[1] for row in rows if len(row) == 3}
-    expected = {"niter": "7", "report_type": "no_counters", "topology": "classifier", "batch size": "4", "API": "async"}
+    expected = {
+        "niter": "7",
+        "report_type": "no_counters",
+        "topology": "classifier",
+        "batch size": "4",
+        "precision": "u8",
+    }
     assert values.items() >= expected.items() and float(values["reshape model time (ms)"]) > 0
     assert float(values["throughput"]) == pytest.approx(9 * 4 * 1000 / float(values["total execution time (ms)"]), 1e-3)
 

@@ -53,6 +53,11 @@ class BenchmarkCommand final : public Command {
     options.number("-b", flags_.batch, 1, INT32_MAX, "The batch size");
     options.value("--layout", "LAYOUTS", flags_.layout,
                   "The inputs' axes, where N is the batch: [NCHW], or a[NC],b[NC]");
+    for (const auto& names :
+         {std::pair("--ip", "input-type"), {"--mean-values", "mean"}, {"--scale-values", "scale"}}) {
+      options.add(names.first, "VALUE", text("benchmark_app's name for --%s", names.second), Option::kOne,
+                  [this, names](const std::string& value) { flags_.pipeline.set(names.second, value); });
+    }
   }
 
   void declare_execution(Options& options) {
