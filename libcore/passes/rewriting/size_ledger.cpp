@@ -5,8 +5,8 @@ namespace {
 
 // The writer's shortest spelling, without names and dimensions: what removing the layer is certain to save.
 int64_t least_xml_bytes(const Node& node) {
-  constexpr int64_t kLayer = 130;
-  constexpr int64_t kPortAndEdge = 80;
+  constexpr int64_t kLayer = 120;
+  constexpr int64_t kPortAndEdge = 75;
   return node.constant ? SizeLedger::kConstantXmlBytes : kLayer + kPortAndEdge * node.input_count();
 }
 

@@ -28,8 +28,8 @@ class SizeLedger {
   void remove(const Node& node) { enter(node, -1); }
   const ModelSize& growth() const { return growth_; }
 
-  // A little less than the xml of a Constant, and of no other layer.
-  static constexpr int64_t kConstantXmlBytes = 200;
+  // The least xml that a Constant takes.
+  static constexpr int64_t kConstantXmlBytes = 165;
 
  private:
   void enter(const Node& node, int sign);
