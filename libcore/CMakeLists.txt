@@ -6,5 +6,7 @@ set_property(SOURCE base/convert.cpp base/thread_pool.cpp TARGET_DIRECTORY ovtri
 set(describing_ops operands math/conversion math/einsum math/elementwise tensor/blocks tensor/concat_split tensor/generate
                    tensor/pad tensor/reorder tensor/repeat tensor/reshape tensor/shape_of tensor/slice tensor/slicing
                    tensor/transpose)
+# These work out the geometry of windows and priors, once for a layer or a row.
+list(APPEND describing_ops nn/sliding_window nn/window vision/interpolate_geometry vision/prior_box)
 list(TRANSFORM describing_ops REPLACE ".+" "ops/\\0.cpp")
 set_property(SOURCE ${describing_ops} TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)

@@ -74,13 +74,15 @@ std::vector<Constant> run_kernel(const Node& node, const std::vector<Constant>& 
 
 std::string portable_kernel_name(const Node& node, ElementType deciding_type) {
   if (moves_data(node)) return std::string(node.type()) + "_any";
-  const ElementType type = portable_type(node, deciding_type);
+  const ElementType type = arithmetic_type(deciding_type);
   OVTRIM_CHECK(has_kernel_for(node.op().definition->types, type), "%s cannot compute on %s; put a Convert before it",
                node.describe().c_str(), name_of(deciding_type));
   return std::string(node.type()) + '_' + name_of(type);
 }
 
 ElementType portable_type(const Node& node, ElementType type) {
+  // A cubic filter overshoots, and must know the range to stay in.
+  if (node.is("Interpolate") && (type == ElementType::u8 || type == ElementType::i8)) return type;
   const bool as_it_is = moves_data(node) && (bits_of(type) >= 8 || node.is("Convert") || node.traits().is_view);
   return as_it_is ? type : arithmetic_type(type);
 }

@@ -46,7 +46,29 @@ def test_interpolate(rng, coordinates):
 @pytest.mark.parametrize("mode", ["bilinear_pillow", "bicubic_pillow"])
 def test_interpolate_as_pillow(rng, mode):
     more = [(reals(rng, 1, 40, 33, 3), [7, 50], [1, 2]), (reals(rng, 1, 3, 8, 8), [3], [3])]
-    check(interpolate(11, *resizing, mode=mode, cube_coeff=-0.5) for resizing in [*resizings(rng), *more])
+    cases = [interpolate(11, *resizing, mode=mode, cube_coeff=-0.5) for resizing in [*resizings(rng), *more]]
+    # The CPU plugin ignores cube_coeff in this mode.
+    check(
+        [
+            *cases,
+            interpolate(11, reals(rng, 1, 3, 8, 9), [5, 13], [2, 3], mode=mode, cube_coeff=-0.75, expected="reference"),
+        ]
+    )
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int32])
+def test_interpolate_rounds_and_saturates_integers(rng, dtype):
+    # Doubling has weights that f32 holds exactly, so that every kernel meets the same ties.
+    def doubled(shape, axes, mode):
+        data = integers(rng, *shape, low=0, high=256).astype(dtype)
+        return interpolate(11, data, [2 * shape[axis] for axis in axes], axes, mode=mode, cube_coeff=-0.5)
+
+    layouts = [((1, 3, 6, 9), [2, 3]), ((1, 6, 9, 3), [1, 2])]
+    check(
+        doubled(*layout, mode)
+        for layout in layouts
+        for mode in ["linear", "linear_onnx", "cubic", "bilinear_pillow", "bicubic_pillow"]
+    )
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear_onnx", "linear"])

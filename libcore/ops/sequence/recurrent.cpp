@@ -105,7 +105,7 @@ void bind_activations(std::span<RecurrentActivation* const> activations, Attribu
   }
 }
 
-void bind_layer(Layer layer, RecurrentAttributes& attributes, AttributeVisitor& visit) {
+[[gnu::cold]] void bind_layer(Layer layer, RecurrentAttributes& attributes, AttributeVisitor& visit) {
   visit("hidden_size", attributes.hidden_size);
   RecurrentActivation* const all[] = {&attributes.gate_activation, &attributes.candidate_activation,
                                       &attributes.output_activation};
@@ -121,7 +121,7 @@ void bind_layer(Layer layer, RecurrentAttributes& attributes, AttributeVisitor& 
   }
 }
 
-void infer_layer(Layer layer, const RecurrentAttributes& attributes, ShapeContext& context) {
+[[gnu::cold]] void infer_layer(Layer layer, const RecurrentAttributes& attributes, ShapeContext& context) {
   context.set_output_count(layer.is_sequence + layer.states());
   expect_positive("hidden_size", attributes.hidden_size);
   const int64_t hidden = attributes.hidden_size;

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 namespace ovtrim {
@@ -10,6 +11,20 @@ namespace {
 
 // The compiler's portable vectors: SSE2 on x86-64 and NEON on aarch64.
 using FourFloats = float __attribute__((vector_size(16)));
+using FourFlags = int32_t __attribute__((vector_size(16)));
+
+bool any_of(FourFlags flags) {
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(flags);
+  return (halves[0] | halves[1]) != 0;
+}
+
+// Most scores are low, so they are ruled out a block at a time.
+constexpr int64_t kBlock = 16;
+bool any_above(const float* scores, float threshold) {
+  FourFloats block[kBlock / 4];
+  std::memcpy(block, scores, sizeof(block));
+  return any_of((block[0] > threshold) | (block[1] > threshold) | (block[2] > threshold) | (block[3] > threshold));
+}
 
 // Rises with `index`, or if that is null as the score falls.
 uint32_t sort_key(const Candidate& candidate, int32_t Candidate::*index) {
@@ -58,9 +73,12 @@ Candidates::Candidates(const KernelContext& context, int64_t capacity, int64_t b
 
 void Candidates::add_above(float threshold, const float* scores, int64_t count, int64_t stride, Candidate like) {
   Candidate* next = end();
-  for (like.box = 0; like.box < count; ++like.box, scores += stride) {
-    like.score = *scores;
-    if (like.score > threshold) *next++ = like;
+  for (int64_t first = 0; first < count; first += kBlock) {
+    if (stride == 1 && first + kBlock <= count && !any_above(scores + first, threshold)) continue;
+    for (int64_t box = first; box < std::min(first + kBlock, count); ++box) {
+      const float score = scores[box * stride];
+      if (score > threshold) *next++ = {score, static_cast<int32_t>(box), like.label, like.image};
+    }
   }
   size_ = next - items_;
 }
@@ -116,8 +134,7 @@ void Candidates::suppress(int64_t first, SuppressionRule rule, FunctionRef<Box(c
     const Box box = box_of(items_[i]);
     bool overlaps = false;
     for (int64_t block = 0; 4 * block < kept && !overlaps; ++block) {
-      const auto above = std::bit_cast<std::array<uint64_t, 2>>(overlap_ratio(kept_[block], box) > rule.threshold);
-      overlaps = above[0] | above[1];
+      overlaps = any_of(overlap_ratio(kept_[block], box) > rule.threshold);
     }
     if (overlaps) continue;
     // The block's unused lanes repeat its last box.

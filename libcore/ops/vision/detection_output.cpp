@@ -153,7 +153,7 @@ struct DetectionOutput : Op {
     visit("objectness_score", attributes.objectness_score);
   }
 
-  static void infer(const Attributes& attributes, ShapeContext& context) {
+  [[gnu::cold]] static void infer(const Attributes& attributes, ShapeContext& context) {
     OVTRIM_CHECK(context.input_count() == 3 || context.input_count() == 5, "it needs 3 or 5 inputs");
     OVTRIM_CHECK(!attributes.keep_top_k.empty(), "keep_top_k is missing");
     const Dim any = Dim::dynamic();

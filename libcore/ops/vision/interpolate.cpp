@@ -115,6 +115,13 @@ struct TapTable {
   }
 };
 
+// To whole numbers, within the range of a picture's type.
+void round_to_levels(ElementType type, std::span<float> values) {
+  const float lowest = type == ElementType::u8 ? 0 : type == ElementType::i8 ? INT8_MIN : -INFINITY;
+  const float highest = bits_of(type) == 8 ? lowest + UINT8_MAX : INFINITY;
+  for (float& value : values) value = std::clamp(std::nearbyint(value), lowest, highest);
+}
+
 // Returns the result: in the output if that holds reals, and else in scratch memory.
 const float* interpolate(const InterpolateAttributes& declared, const KernelContext& context) {
   const Tensor& data = context.input(0);
@@ -157,6 +164,10 @@ const float* interpolate(const InterpolateAttributes& declared, const KernelCont
     table.fill(Filter(attributes, axes[axis]), output.shape[axis], pad, shape[axis]);
     table.apply(context, shape, axis, source, target);
     shape[axis] = output.shape[axis];
+    // Pillow stores a picture after each axis.
+    if (!holds_reals && (passes == 0 || (is_pillow(attributes.mode) && bits_of(data.type) == 8))) {
+      round_to_levels(data.type, {target, target + element_count(shape)});
+    }
     source = target;
   }
   return source;
@@ -172,7 +183,7 @@ struct Interpolate : Op {
     if (attributes.version == 1) {
       visit("axes", attributes.axes);
       visit("align_corners", attributes.align_corners);
-      std::ranges::sort(attributes.axes);  // they are a set
+      std::ranges::partial_sort(attributes.axes, attributes.axes.end());  // they are a set; this sort is the smallest
     } else {
       visit("shape_calculation_mode", attributes.target, {"sizes", "scales"});
       visit("coordinate_transformation_mode", attributes.coordinate_mode,
@@ -190,13 +201,18 @@ struct Interpolate : Op {
     context.set_shape(0, interpolated_shape(attributes, context.shape(0), context));
   }
 
+  // The i32 kernel also gets u8 and i8, as they are.
   template <class T>
   static void run(const Attributes& attributes, const KernelContext& context) {
     const float* result = interpolate(attributes, context);
     const Tensor& output = context.output(0);
     if (result == output.data) return;
-    std::transform(result, result + output.size(), output.as<T>(),
-                   [](float x) { return static_cast<T>(std::is_integral_v<T> ? std::nearbyint(x) : x); });
+    if (std::is_integral_v<T> && bits_of(output.type) == 8) {
+      std::transform(result, result + output.size(), output.raw(),
+                     [](float x) { return static_cast<std::byte>(static_cast<int>(x)); });
+    } else {
+      std::transform(result, result + output.size(), output.as<T>(), [](float x) { return static_cast<T>(x); });
+    }
   }
 };
 

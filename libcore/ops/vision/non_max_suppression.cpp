@@ -48,7 +48,7 @@ void select_by_decay(const KernelContext& context, Candidates& candidates, int64
   candidates.resize(next);
 }
 
-void infer_selection(const SelectionAttributes& attributes, ShapeContext& context, int64_t box_size) {
+[[gnu::cold]] void infer_selection(const SelectionAttributes& attributes, ShapeContext& context, int64_t box_size) {
   context.set_output_count(attributes.has_scores() ? 3 : 1);
   set_index_type(context, 0, attributes.output_type);
   const Dim any = Dim::dynamic();
