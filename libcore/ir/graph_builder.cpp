@@ -63,7 +63,7 @@ class GraphBuilder {
       if (tag.empty() || tag == "layers" || tag == "edges" || tag == "pre-process") continue;
       graph.metadata.push_back(annotation_of(section));
     }
-    graph.lists_dims = has_seen_dims_;
+    graph.lists_dims = !omits_dims_;
     return graph;
   }
 
@@ -110,7 +110,7 @@ class GraphBuilder {
       Value& value = node.output(index++);
       value.names = names_of(port.attribute("names"));
       value.rt_info = read_rt_info(port);
-      has_seen_dims_ |= node.input_count() > 0 && port.child("dim");
+      omits_dims_ |= !value.shape.empty() && !port.child("dim");
     }
   }
 
@@ -139,7 +139,7 @@ class GraphBuilder {
 
   int ir_version_;
   Weights& weights_;
-  bool has_seen_dims_ = false;
+  bool omits_dims_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,321 @@
+#include <gmock/gmock.h>
+#include <sys/resource.h>
+
+#include <cmath>
+#include <csignal>
+#include <filesystem>
+
+#include "apps/library/loader.h"
+#include "libcore/base/file.h"
+#include "libcore/ir/reader.h"
+#include "libcore/ir/writer.h"
+#include "libcore/ops/math/attributes.h"
+#include "libcore/runtime/request.h"
+#include "libplugins/cpu/compiler.h"
+
+namespace ovtrim {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::ThrowsMessage;
+namespace fs = std::filesystem;
+
+// Input ports count from 0, and the output port is 9.
+std::string layer(int id, const char* type, int inputs, const std::string& data = "", const char* port = "") {
+  std::string xml =
+      text("<layer id='%d' name='n%d' type='%s' version='opset6'><data %s/><input>", id, id, type, data.c_str());
+  for (int i = 0; i < inputs; ++i) xml += text("<port id='%d'/>", i);
+  return xml + text("</input><output><port id='9' precision='FP32' %s/></output></layer>", port);
+}
+
+std::string parameter(int id, const char* shape = "2", const char* port = "") {
+  return layer(id, "Parameter", 0, text("element_type='f32' shape='%s'", shape), port);
+}
+
+std::string edge(int from, int to, int port = 0) {
+  return text("<edge from-layer='%d' from-port='9' to-layer='%d' to-port='%d'/>", from, to, port);
+}
+
+std::string net(const std::string& layers, const std::string& edges, int version = 11, const char* rest = "") {
+  return text("<net name='m' version='%d'><layers>%s</layers><edges>%s</edges>%s</net>", version, layers.c_str(),
+              edges.c_str(), rest);
+}
+
+std::string relu_net(int version = 11, const char* rest = "") {
+  return net(parameter(0, "2", "names='x'") + layer(1, "ReLU", 1, "", "names='y,a\\,b'") + layer(2, "Result", 1),
+             edge(0, 1) + edge(1, 2), version, rest);
+}
+
+std::string constant_net(const char* data) {
+  return net(layer(0, "Const", 0, data) + layer(1, "Result", 1), edge(0, 1));
+}
+
+SharedBytes bytes(std::string_view contents) { return SharedBytes::copy_of(contents.data(), std::ssize(contents)); }
+
+std::string refusal(const std::string& xml, std::string_view weights = "") {
+  try {
+    read_ir(xml, bytes(weights));
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+const std::vector<std::string>& output_names(const Graph& graph, int index = 0) {
+  return graph.results[index]->output().names;
+}
+
+TEST(IrReader, TakesTheOrderOfPortsFromTheDocument) {
+  const Graph graph = read_ir(net(layer(3, "Result", 1) + parameter(70, "?,1..4") + layer(5, "sOfTmAx", 1) +
+                                      parameter(8) + layer(1, "Result", 1) + layer(4, "DeadAndUnknown", 0),
+                                  edge(5, 3) + edge(70, 5) + edge(8, 1)),
+                              {});
+  EXPECT_EQ(graph.parameters[0]->name, "n70");
+  EXPECT_EQ(graph.results[0]->input(0).producer->type(), "Softmax");
+  EXPECT_EQ(to_string(graph.results[0]->output().shape), "[?,1..4]");
+}
+
+TEST(IrReader, NamesPortsAsEachVersionDoes) {
+  EXPECT_THAT(output_names(read_ir(relu_net(11), {})), ElementsAre("a,b", "y"));
+  const Graph old = read_ir(relu_net(10), {});
+  EXPECT_THAT(output_names(old), ElementsAre("n1", "a,b", "y"));
+  EXPECT_THAT(old.parameters[0]->output().names, ElementsAre("n0", "x"));
+  const Graph twins =
+      read_ir(net(parameter(0, "2", "names='x'") + layer(1, "ReLU", 1, "", "names='x'") + layer(2, "Result", 1),
+                  edge(0, 1) + edge(1, 2)),
+              {});
+  EXPECT_THAT(output_names(twins), ElementsAre("x_1"));
+}
+
+TEST(IrReader, ReadsWhatEditorsSave) {
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : "\r\n" + relu_net()) utf16 += {c, '\0'};
+  for (const std::string& xml : {"\xEF\xBB\xBF" + relu_net(), utf16})
+    EXPECT_EQ(output_names(read_ir(xml, {})).back(), "y");
+}
+
+TEST(IrReader, CopiesOnlyMisalignedConstants) {
+  const SharedBytes weights = bytes({"\7\0\0\0\1\0\0\0", 8});
+  const auto constant = [&](const char* data) {
+    return *read_ir(constant_net(data), weights).results[0]->input(0).constant();
+  };
+  EXPECT_EQ(constant("element_type='i32' shape='' offset='4' size='4'").bytes.data.get(), weights.data.get() + 4);
+  const Constant misaligned = constant("element_type='i32' shape='1' offset='3' size='5'");
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(misaligned.bytes.data.get()) % 4, 0);
+  EXPECT_THAT(misaligned.integers(), ElementsAre(256));
+  EXPECT_EQ(constant("element_type='boolean' shape='1' offset='0' size='1'").bytes.data.get()[0], std::byte{1});
+}
+
+TEST(IrReader, SubtractsALegacyMean) {
+  const Graph graph = read_ir(net(parameter(0, "1,2,1,1") + layer(1, "Result", 1), edge(0, 1), 10,
+                                  "<pre-process><channel id='1'><mean value='2.5'/></channel><channel id='0'><mean "
+                                  "value='1'/></channel></pre-process>"),
+                              {});
+  const Node& subtract = *graph.results[0]->input(0).producer;
+  ASSERT_EQ(subtract.type(), "Subtract");
+  EXPECT_THAT(subtract.input(1).constant()->floats(), ElementsAre(1, 2.5));
+  EXPECT_EQ(to_string(subtract.input(1).shape), "[2,1,1]");
+}
+
+TEST(IrReader, ListsAllUnsupportedLayers) {
+  std::string later = layer(2, "ReLU", 1);
+  later.replace(later.find("opset6"), 6, "opset99");
+  try {
+    read_ir(net(parameter(0) + layer(1, "Private", 1) + later + layer(3, "Result", 1),
+                edge(0, 1) + edge(1, 2) + edge(2, 3)),
+            {});
+    FAIL();
+  } catch (const UnsupportedLayers& error) {
+    EXPECT_EQ(error.layers.size(), 2);
+    EXPECT_THAT(error.what(), AllOf(HasSubstr("Private (opset6): 'n1'"), HasSubstr("ReLU (opset99): 'n2'")));
+  }
+}
+
+TEST(IrReader, NamesTheCauseOfBadInput) {
+  const std::string ends = parameter(0) + layer(2, "Result", 1);
+  std::string nested = "<layers/>";
+  std::string metadata;
+  for (int i = 0; i < 70; ++i) {
+    nested = "<layers><layer id='0' type='Loop' version='opset5'><output><port id='9'/></output><body>" + nested +
+             "</body></layer>" + layer(1, "Result", 1) + "</layers><edges>" + edge(0, 1) + "</edges>";
+    metadata.insert(0, "<a>").append("</a>");
+  }
+  const std::pair<std::string, const char*> cases[] = {
+      {"", "empty"},
+      {"\x08\x07pytorch", "no xml"},
+      {relu_net().substr(0, 200), "truncated"},
+      {"<svg/>", "<svg>"},
+      {relu_net(5), "version 5"},
+      {net(parameter(0), ""), "no Result"},
+      {net(ends + layer(1, "Add", 2), edge(0, 1) + edge(1, 1, 1) + edge(1, 2)), "cycle"},
+      {net(ends, edge(7, 2)), "no layer has that id"},
+      {net(ends, edge(0, 2, 4)), "no such port"},
+      {net(ends, ""), "no edge leads to input 0"},
+      {net(ends, edge(0, 2) + edge(0, 2)), "two edges"},
+      {net(ends + parameter(0), edge(0, 2)), "id 0 is also"},
+      {net(parameter(0, "1,1,1,1,1,1,1,1,1,1,1,1,1") + layer(2, "Result", 1), edge(0, 2)), "limit"},
+      {net(ends + layer(1, "Clamp", 1, "min='0,5' max='1'"), edge(0, 1) + edge(1, 2)),
+       "layer 'n1' (Clamp): the attribute min"},
+      {constant_net("element_type='f32' shape='4' offset='0' size='16'"), "have 8 bytes, but at least 16"},
+      {constant_net("element_type='f32' shape='2' offset='0' size='4'"), "takes 8 bytes"},
+      {constant_net("element_type='f32' shape='1' offset='9223372036854775807' size='4'"), "outside any file"},
+      {constant_net("element_type='f32' shape='4294967296,4294967296' offset='0' size='4'"), "layer 'n0'"},
+      {constant_net("element_type='FP16' shape='1' offset='0' size='4'"), "element type"},
+      {"<net version='11'>" + nested + "</net>", "nested more than"},
+      {relu_net(11, metadata.c_str()), "nested more than"},
+  };
+  for (const auto& [xml, cause] : cases) EXPECT_THAT(refusal(xml, "12345678"), HasSubstr(cause));
+}
+
+TEST(State, ChangesWithEachInferenceUntilItIsReset) {
+  const std::string layers = parameter(0, "1") +
+                             layer(1, "ReadValue", 0, "variable_id='v' variable_type='f32' variable_shape='1'") +
+                             layer(2, "Add", 2) + layer(3, "Assign", 1, "variable_id='v'") + layer(4, "Result", 1);
+  const Graph graph = read_ir(net(layers, edge(0, 2) + edge(1, 2, 1) + edge(2, 3) + edge(2, 4)), {});
+  const Executable executable(cpu::compile(graph, {}), find_kernel);
+  Request request(executable, 1);
+  const float step = 2;
+  request.set_input(0, {1}, &step);
+  std::vector<double> sums;
+  for (int i = 0; i < 4; ++i) {
+    if (i == 3) request.reset_state();
+    request.infer();
+    sums.push_back(request.output(0).real());
+  }
+  EXPECT_THAT(sums, ElementsAre(2, 4, 6, 2));
+}
+
+class IrFiles : public testing::Test {
+ protected:
+  IrFiles() { fs::create_directories(folder_); }
+  ~IrFiles() override { fs::remove_all(folder_); }
+
+  static std::string contents(const std::string& path) {
+    const SharedBytes file = map_file(path);
+    return {reinterpret_cast<const char*>(file.data.get()), static_cast<size_t>(file.size)};
+  }
+  Graph round_trip(const Graph& graph) const {
+    write_ir(graph, xml_);
+    return read_ir(xml_);
+  }
+  static Graph graph_of(const std::vector<Constant>& constants) {
+    Graph graph;
+    for (const Constant& constant : constants) graph.add_result(graph.add_constant(constant));
+    return graph;
+  }
+  static Constant ramp(int count, float last) {
+    std::vector<float> values(count);
+    values.back() = last;
+    return Constant::of({count}, values);
+  }
+
+  fs::path folder_ = fs::path(testing::TempDir()) / text("模型 %d.d", getpid());
+  std::string xml_ = folder_ / "a.b.xml";
+  std::string bin_ = folder_ / "a.b.bin";
+};
+
+TEST_F(IrFiles, ExplainOtherKindsOfFile) {
+  write_file(xml_, constant_net("element_type='u8' shape='1' offset='0' size='1'"));
+  const auto refuses = [](const std::string& path, const std::string& cause) {
+    EXPECT_THAT([&] { read_ir(path); }, ThrowsMessage<Error>(HasSubstr(cause)));
+  };
+  refuses(xml_, "cannot read '" + bin_);
+  write_file(bin_, "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n");
+  refuses(xml_, "git lfs pull");
+  write_file(bin_, "<1234");
+  refuses(bin_, "give '" + xml_);
+  write_file(folder_ / "m.onnx", "\x08\x07");
+  refuses(folder_ / "m.onnx", "ovc ");
+}
+
+TEST_F(IrFiles, StoreEqualBytesOnceAndAligned) {
+  const Graph graph = graph_of({Constant::scalar(ElementType::u8, 1), ramp(1000, 1), ramp(1000, 2), ramp(1000, 3),
+                                ramp(1000, 2).reshaped({10, 100}), ramp(1000, 1)});
+  const IrSize size = write_ir(graph, xml_);
+  EXPECT_EQ(size.bin_bytes, 8 + 3 * 4000);
+  EXPECT_EQ(size.xml_bytes, fs::file_size(xml_));
+  EXPECT_EQ(size.xml_bytes, measure_ir(graph).xml_bytes);
+  const Graph again = read_ir(xml_);
+  std::vector<float> lasts;
+  for (const Node* result : again.results) lasts.push_back(result->input(0).constant()->floats().back());
+  EXPECT_THAT(lasts, ElementsAre(1, 1, 2, 3, 2, 1));
+}
+
+TEST_F(IrFiles, RepeatWhenWrittenOverTheirOwnMapping) {
+  const Graph mapped = round_trip(graph_of({ramp(100'000, 1), ramp(100'000, 2)}));
+  const std::string first = contents(xml_) + contents(bin_);
+  write_ir(mapped, xml_);
+  EXPECT_TRUE(contents(xml_) + contents(bin_) == first);
+  EXPECT_EQ(mapped.results[1]->input(0).constant()->floats().back(), 2);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 2);
+}
+
+TEST_F(IrFiles, SurviveAWriteThatFails) {
+  write_ir(graph_of({ramp(10, 1)}), xml_);
+  const std::string before = contents(xml_) + contents(bin_);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tight{10'000, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  EXPECT_THROW(write_ir(graph_of({ramp(100'000, 1)}), xml_), Error);
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_EQ(contents(xml_) + contents(bin_), before);
+
+  const std::string xml_before = contents(xml_);
+  fs::remove(bin_);
+  fs::create_directory(bin_);
+  EXPECT_THROW(write_ir(graph_of({ramp(20, 1)}), xml_), Error);
+  EXPECT_EQ(contents(xml_), xml_before);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 2);
+}
+
+TEST_F(IrFiles, KeepTextNumbersAndMetadata) {
+  Graph graph = read_ir(
+      relu_net(11, "<rt_info><labels value='a&amp;b&#10;\"c\"'/><config>{\"x\": 1 &lt; 2}</config></rt_info>"), {});
+  Value& clamped = graph.add("Clamp", {&graph.parameters[0]->output()}, ClampAttributes{0.1, HUGE_VAL});
+  clamped.producer->name = "<\"&\t>";
+  graph.results[0]->set_input(0, clamped);
+  const Graph again = round_trip(graph);
+  const Node& clamp = *again.results[0]->input(0).producer;
+  EXPECT_EQ(clamp.name, clamped.producer->name);
+  EXPECT_EQ(clamp.attributes<ClampAttributes>().min, 0.1);
+  EXPECT_EQ(clamp.attributes<ClampAttributes>().max, HUGE_VAL);
+  EXPECT_EQ(again.metadata[0].children[0].attributes[0].second, "a&b\n\"c\"");
+  EXPECT_EQ(again.metadata[0].children[1].attributes[0].second, "{\"x\": 1 < 2}");
+  EXPECT_THAT(contents(xml_), Not(HasSubstr("<dim>")));
+}
+
+TEST_F(IrFiles, KeepOutputNamesWhenAnotherLayerFeedsTheResult) {
+  for (const int version : {10, 11}) {
+    Graph graph = read_ir(relu_net(version), {});
+    const std::vector<std::string> names = output_names(graph);
+    // The layer that had the names stays alive, before the new one.
+    graph.results[0]->set_input(0, graph.add("Negative", {&graph.results[0]->input(0)}));
+    const Graph again = round_trip(graph);
+    EXPECT_EQ(again.ir_version, version);
+    EXPECT_EQ(output_names(again), names);
+    EXPECT_TRUE(again.results[0]->input(0).producer->input(0).names.empty());
+  }
+  Graph direct = read_ir(relu_net(), {});
+  direct.results[0]->set_input(0, direct.parameters[0]->output());
+  const Graph again = round_trip(direct);
+  EXPECT_THAT(output_names(again), ElementsAre("a,b", "y"));
+  EXPECT_THAT(again.parameters[0]->output().names, ElementsAre("x"));
+}
+
+TEST(IrWriter, EstimatesWhatALayerAdds) {
+  Graph graph = read_ir(relu_net(), {});
+  graph.lists_dims = true;
+  const int64_t before = measure_ir(graph).xml_bytes;
+  Value& sum = graph.add("Add", {&graph.results[0]->input(0), &graph.parameters[0]->output()});
+  graph.results[0]->set_input(0, sum);
+  EXPECT_NEAR(estimate_xml_bytes(*sum.producer), measure_ir(graph).xml_bytes - before, 16);
+}
+
+}  // namespace
+}  // namespace ovtrim
