@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include <charconv>
+
 #include "libcore/passes/pipeline.h"
 
 namespace ovtrim {
@@ -37,6 +39,15 @@ void for_passes(PipelineOptions& options, const std::string& value) {
   Set(options.passes, value);
 }
 
+template <int vpu::Options::*Count, int Most>
+void set_vpu_count(PipelineOptions& options, const std::string& value) {
+  int count = 0;
+  const char* end = value.data() + value.size();
+  OVTRIM_CHECK(std::from_chars(value.data(), end, count).ptr == end && count >= 1 && count <= Most,
+               "'%s' is no whole number from 1 to %d", value.c_str(), Most);
+  options.vpu.*Count = count;
+}
+
 constexpr PipelineOption kOptions[] = {
     {"device", "CPU|VPU", "The device to compile for (default: CPU)", set_device},
     {"shape", "SHAPES", "New input shapes: [1,3,224,224], or ids[1,?],mask[1,1..512]",
@@ -63,8 +74,14 @@ constexpr PipelineOption kOptions[] = {
     {"scale", "VALUES", "Then divide the input by these: 255, 58.4,57.1,57.4 or NAME[...]", for_passes<set_scale>},
     {"disable-pass", "NAME", "Skip a pass; `ovtrim optimize --list-passes` names them",
      [](PipelineOptions& options, const std::string& name) {
-       options.passes.disabled_passes.push_back(checked_pass_name(name));
+       options.passes.disabled_passes.push_back(checked_pass_of_any_device(name));
      }},
+    {"shaves", "N", "VPU: the SHAVE cores of each stream, up to 16 in all (default: 7)",
+     set_vpu_count<&vpu::Options::shaves, vpu::kShaves>},
+    {"cmx-slices", "N", "VPU: each stream's slices of on-chip memory, up to 19 in all (default: 9)",
+     set_vpu_count<&vpu::Options::cmx_slices, vpu::kCmxSlices>},
+    {"streams", "N", "VPU: the inferences that share the device, 1 to 3 (default: 2)",
+     set_vpu_count<&vpu::Options::streams, vpu::kMaxStreams>},
 };
 
 }  // namespace
@@ -82,6 +99,10 @@ void PipelineOptions::set(std::string_view name, const std::string& value) {
     names += text(" %s", option.name);
   }
   fail("there is no option '%s'; these exist:%s", std::string(name).c_str(), names.c_str());
+}
+
+const std::string& checked_pass_of_any_device(const std::string& name) {
+  return name == vpu::kExtractBatchPass || name == vpu::kPrecisionPass ? name : checked_pass_name(name);
 }
 
 PipelineOptions parse_settings(const Settings& settings) {

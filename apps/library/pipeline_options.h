@@ -7,6 +7,7 @@
 #include "apps/library/loader.h"
 #include "libcore/passes/options.h"
 #include "libplugins/cpu/compiler.h"
+#include "libplugins/vpu/options.h"
 
 namespace ovtrim {
 
@@ -14,6 +15,7 @@ struct PipelineOptions {
   std::string device = "CPU";
   PassOptions passes;
   cpu::Options cpu;
+  vpu::Options vpu;
   // What set() was given, from which parse_settings() makes the same options again.
   Settings given;
 
@@ -32,6 +34,9 @@ struct PipelineOption {
 };
 
 std::span<const PipelineOption> pipeline_options();
+
+// Gives the name back, or fails with the names that exist.
+const std::string& checked_pass_of_any_device(const std::string& name);
 
 PipelineOptions parse_settings(const Settings& settings);
 

@@ -12,6 +12,7 @@ constexpr cc::Entry<FrontEnd> kFrontEnds[] = {
 
 constexpr cc::Entry<Device> kDevices[] = {
     OVTRIM_FACTORY_ENTRY(ovtrim_device, CPU, cpu_device)
+    OVTRIM_FACTORY_ENTRY(ovtrim_device, VPU, vpu_device)
     {}};
 // clang-format on
 

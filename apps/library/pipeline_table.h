@@ -9,6 +9,7 @@ struct FrontEnd;
 
 extern const FrontEnd ir_front_end;
 extern const Device cpu_device;
+extern const Device vpu_device;
 
 // By its name in capitals. Null if it was trimmed away.
 const Device* find_device(std::string_view name);

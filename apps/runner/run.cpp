@@ -38,8 +38,8 @@ void repeat_inference(Request& request, int count) {
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < count; ++i) request.infer();
   const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-  std::fprintf(stderr, "%.3f ms for each inference after the first, on %d thread(s)\n", elapsed.count() / count,
-               request.thread_count());
+  std::fprintf(stderr, "%.3f ms for each inference after the first, on %d thread(s) of the host CPU\n",
+               elapsed.count() / count, request.thread_count());
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ class Lowering {
   virtual uint32_t lower_body(const Graph& body) = 0;
 
   const Graph& graph() const { return graph_; }
+  // Later steps convert a slot anew, where they would have shared an earlier conversion.
+  void forget_conversions() { conversions_.clear(); }
 
  private:
   bool fold_if_small(const Node& node);

@@ -2,11 +2,13 @@
 
 #include "libcore/passes/manager.h"
 #include "libcore/passes/passes.h"
+#include "libcore/passes/rewriting/matching.h"
 #include "libcore/passes/rewriting/rewriter.h"
 
 namespace ovtrim {
 namespace {
 
+using passes::lists;
 using passes::Pass;
 using passes::Rewriter;
 
@@ -33,13 +35,6 @@ constexpr int kMostRounds = 12;
 std::string name_of_pass(std::string key) {
   std::ranges::replace(key, '_', '-');
   return key;
-}
-
-bool lists(std::string_view words, std::string_view word) {
-  for (size_t space = 0; (space = words.find(' ')) != std::string_view::npos; words.remove_prefix(space + 1)) {
-    if (words.substr(0, space) == word) return true;
-  }
-  return words == word;
 }
 
 void visit_layers(const Graph& graph, FunctionRef<void(const Node&)> visit) {

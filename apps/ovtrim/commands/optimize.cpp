@@ -8,6 +8,8 @@
 #include "libcore/ir/reader.h"
 #include "libcore/ir/writer.h"
 #include "libcore/passes/pipeline.h"
+#include "libplugins/vpu/compiler.h"
+#include "libplugins/vpu/plan.h"
 
 namespace ovtrim::cli {
 namespace {
@@ -35,8 +37,9 @@ class OptimizeCommand final : public Command {
     declare_inputs(options, inputs_);
     options.flag("--list-passes", lists_passes_, "Print the passes in their order, and do nothing else");
     options.add("--dump-after", "NAME", "Write the model beside the output each time that this pass has run; or `all`",
-                Option::kRepeatable,
-                [&](const std::string& name) { dumps_.push_back(name == "all" ? name : checked_pass_name(name)); });
+                Option::kRepeatable, [&](const std::string& name) {
+                  dumps_.push_back(name == "all" ? name : checked_pass_of_any_device(name));
+                });
     declare_pipeline(options, pipeline_, PipelineOption::kGraph);
     options.examples = {
         "ovtrim optimize -m model.xml --verify", "ovtrim optimize -m model.xml --precision f16 -o half.xml",
@@ -45,7 +48,9 @@ class OptimizeCommand final : public Command {
 
   void run() override {
     if (lists_passes_) {
-      for (const PassInfo& pass : list_passes()) std::printf("%-26s %s\n", pass.name.c_str(), pass.summary.data());
+      for (const std::vector<PassInfo>& passes : {list_passes(), vpu::list_passes()}) {
+        for (const PassInfo& pass : passes) std::printf("%-26s %s\n", pass.name.c_str(), pass.summary.data());
+      }
       return;
     }
     if (model_.path.empty()) throw UsageError("--model is required");
@@ -80,6 +85,7 @@ class OptimizeCommand final : public Command {
     Graph original = verifies_ ? graph.clone() : Graph();
     outcome.report = prepare(graph, pipeline_);
     outcome.after = figures_of(graph);
+    if (pipeline_.device == "VPU") warn_of_problems(graph);
     if (verifies_) outcome.verification = compare_models(std::move(original), graph, pipeline_, inputs_);
     const IrSize size = write_ir(graph, output_);
     outcome.after.xml_bytes = size.xml_bytes;
@@ -87,6 +93,12 @@ class OptimizeCommand final : public Command {
     return outcome;
   } catch (const Error& error) {
     fail_in_file(model_.path, error);
+  }
+
+  // The IR is right all the same, and may be cut or given other shapes later.
+  void warn_of_problems(const Graph& graph) const {
+    const std::vector<vpu::Problem> problems = vpu::make_plan(graph, pipeline_.vpu).problems;
+    if (!problems.empty()) log::warning(model_.path + ": " + describe(problems));
   }
 
   void dump(std::string_view pass, const Graph& graph) {

@@ -1,4 +1,5 @@
 #include "apps/ovtrim/info/model_info.h"
+#include "apps/ovtrim/vpu/plan_report.h"
 
 namespace ovtrim::cli {
 namespace {
@@ -67,6 +68,7 @@ std::string text_of(const ModelInfo& info) {
   if (!info.unsupported.empty()) out += "\nUnsupported layers\n";
   for (const auto& [type, opset, layer] : info.unsupported)
     out += text("  %s (%s): %s\n", type.c_str(), opset.c_str(), layer.c_str());
+  if (info.vpu_plan) out += text_of(*info.vpu_plan);
   return info.coverage ? out + text_of(*info.coverage) : out;
 }
 

@@ -63,11 +63,12 @@ std::optional<Program> compile_ir(const PipelineOptions& pipeline, ModelInfo& in
     const auto bytes = static_cast<int64_t>(std::filesystem::file_size(path, missing));
     info.sizes.emplace_back(kind, missing ? 0 : bytes);
   }
-  std::optional<Graph> graph;
+  std::optional<Graph>& graph = info.graph;
   try {
     graph = read_model(info.path);
     describe(*graph, info);
     prepare(*graph, pipeline);
+    if (pipeline.device == "VPU") info.vpu_plan = vpu::make_plan(*graph, pipeline.vpu);
     return compile(*graph, pipeline);
   } catch (const UnsupportedLayers& error) {
     info.unsupported = error.layers;

@@ -7,6 +7,7 @@
 #include "apps/library/pipeline_options.h"
 #include "apps/ovtrim/usage/isa_list.h"
 #include "libcore/ir/reader.h"
+#include "libplugins/vpu/plan.h"
 
 namespace ovtrim::cli {
 
@@ -30,7 +31,9 @@ struct ModelInfo {
   std::vector<std::string> kernels;  // families, without their instruction sets
   std::vector<UnsupportedLayer> unsupported;
   std::optional<Coverage> coverage;
-  std::string problem;  // why it does not compile; the rest is then as much as could be learned
+  std::optional<Graph> graph;         // of an IR
+  std::optional<vpu::Plan> vpu_plan;  // for that graph
+  std::string problem;                // why it does not compile; the rest is then as much as could be learned
 };
 
 // `stats` are usage files to check it against; there may be none.

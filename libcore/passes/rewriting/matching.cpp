@@ -34,22 +34,34 @@ Shape aligned(Shape shape, int rank) {
   return shape;
 }
 
+bool lists(std::string_view words, std::string_view word) {
+  for (size_t space = 0; (space = words.find(' ')) != std::string_view::npos; words.remove_prefix(space + 1)) {
+    if (words.substr(0, space) == word) return true;
+  }
+  return words == word;
+}
+
 bool is_unary(const Node& node) {
-  return node.is_any_of({"Relu",     "Convert",  "Clamp", "Sigmoid",  "Tanh",        "Gelu",      "Swish", "HSwish",
-                         "HSigmoid", "Elu",      "Mish",  "SoftPlus", "SoftSign",    "Exp",       "Log",   "Sqrt",
-                         "Abs",      "Negative", "Erf",   "Floor",    "Ceiling",     "Round",     "Sign",  "Sin",
-                         "Cos",      "Tan",      "Atan",  "Selu",     "HardSigmoid", "LogicalNot"});
+  return lists(
+      "Relu Convert Clamp Sigmoid Tanh Gelu Swish HSwish HSigmoid Elu Mish SoftPlus SoftSign Exp Log Sqrt Abs "
+      "Negative Erf Floor Ceiling Round Sign Sin Cos Tan Asin Acos Atan Sinh Cosh Asinh Acosh Atanh Selu "
+      "HardSigmoid LogicalNot BitwiseNot IsFinite IsInf IsNaN",
+      node.type());
+}
+
+bool has_binary_attributes(const Node& node) {
+  return lists(
+      "Add Multiply Subtract Divide Power Maximum Minimum SquaredDifference Mod FloorMod Equal NotEqual Less "
+      "LessEqual Greater GreaterEqual LogicalAnd LogicalOr LogicalXor Xor BitwiseAnd BitwiseOr BitwiseXor "
+      "BitwiseLeftShift BitwiseRightShift Select",
+      node.type());
 }
 
 bool is_broadcasting(const Node& node) {
   if (node.is("FakeQuantize")) {
     return node.attributes<FakeQuantizeAttributes>().broadcasting.auto_broadcast == AutoBroadcast::numpy;
   }
-  return node.is_any_of({"Add",        "Multiply",          "Subtract",  "Divide",       "Power",      "Maximum",
-                         "Minimum",    "SquaredDifference", "Mod",       "FloorMod",     "Equal",      "NotEqual",
-                         "Less",       "LessEqual",         "Greater",   "GreaterEqual", "LogicalAnd", "LogicalOr",
-                         "LogicalXor", "BitwiseAnd",        "BitwiseOr", "BitwiseXor",   "Select"}) &&
-         node.attributes<BinaryAttributes>().auto_broadcast == AutoBroadcast::numpy;
+  return has_binary_attributes(node) && node.attributes<BinaryAttributes>().auto_broadcast == AutoBroadcast::numpy;
 }
 
 bool is_commutative(const Node& node) {

@@ -18,8 +18,13 @@ bool broadcasts_into(const PartialShape& operand, const PartialShape& shape);
 // `shape` with ones in front.
 Shape aligned(Shape shape, int rank);
 
+// Whether `word` is one of `words`, which spaces separate.
+bool lists(std::string_view words, std::string_view word);
+
 // An element-wise op on one tensor, whose further inputs, if any, are scalars.
 bool is_unary(const Node& node);
+// Select, or an arithmetic, comparing, logical or bitwise op on two tensors.
+bool has_binary_attributes(const Node& node);
 // An element-wise op on several tensors that broadcast as in NumPy. PRelu has a rule of its own, and is not one.
 bool is_broadcasting(const Node& node);
 bool is_reduction(const Node& node);

@@ -1,0 +1,1 @@
+ovtrim_add_parts(${CMAKE_CURRENT_SOURCE_DIR} FOR_SIZE)
