@@ -7,6 +7,7 @@
 """
 
 import functools
+import itertools
 import json
 import os
 import platform
@@ -226,11 +227,11 @@ class Case:
         name = getattr(self.op, "__name__", f"{self.op}-{self.opset}")
         return f"{name}({', '.join(map(describe, self.inputs))}) {self.attributes}"
 
-    def build(self, open_shapes=False):
-        """Gives new parameters, and the outputs that they lead to."""
+    def build(self, open_shapes=False, stored=False):
+        """Gives new parameters, and the outputs that they lead to. With `stored`, all inputs are constants."""
         parameters, nodes = [], []
         for item in self.inputs:
-            if isinstance(item, np.ndarray):
+            if isinstance(item, np.ndarray) and not stored:
                 shape = [-1] * item.ndim if open_shapes else list(item.shape)
                 parameters.append(Parameter(ov.Type(item.dtype), ov.PartialShape(shape)))
                 nodes.append(parameters[-1])
@@ -265,6 +266,21 @@ def _check_together(cases, options):
         tolerances += [case.tolerance] * count
     fixed = {index for index, case in enumerate(case for case in cases for _ in case.fed) if not case.dynamic}
     check_model(model, inputs, expected=expected, tolerance=tolerances, fixed=fixed, options=options)
+    if options:
+        return
+    # The same answers must come from constant folding, and from OpenVINO on the IR that ovtrim writes.
+    on_cpu = [isinstance(case.expected, str) and case.expected == "cpu" for case in cases]
+    with tempfile.TemporaryDirectory() as folder:
+        constants = ov.Model([out for case in cases for out in case.build(stored=True)[1]], [])
+        for index, output in enumerate(ovtrim_outputs(save(constants, Path(folder) / "constants.xml"), [])):
+            assert_close(output, np.asarray(expected[index]), tolerances[index], f"output {index} (folded)")
+        if any(on_cpu):
+            model, inputs, _ = _pack(list(itertools.compress(cases, on_cpu)))
+            ovtrim("optimize", "-m", save(model, Path(folder) / "model.xml"), "-o", Path(folder) / "written.xml")
+            for index, output in zip(
+                np.flatnonzero(np.repeat(on_cpu, counts)), openvino_outputs(Path(folder) / "written.xml", inputs)
+            ):
+                assert_close(output, expected[index], tolerances[index], f"output {index} (written)")
 
 
 def check(cases, options=()):

@@ -51,7 +51,9 @@ std::vector<Constant> run_kernel(const Node& node, const std::vector<Constant>& 
   Evaluation evaluation(output_infos.size());
   bool has_work = node.traits().sizes_outputs;
   for (int i = 0; i < std::ssize(output_infos); ++i) {
-    const bool stays_wide = rounding == Rounding::keep_wide && node.is("Convert") && is_real(output_infos[i].type);
+    // A Convert to bf16 or to a narrower real is there to round, and does so at run time too.
+    const bool is_held_as_f32 = output_infos[i].type == ElementType::f16 || output_infos[i].type == ElementType::f64;
+    const bool stays_wide = rounding == Rounding::keep_wide && node.is("Convert") && is_held_as_f32;
     evaluation.tensors[i].type = stays_wide ? ElementType::f32 : portable_type(node, output_infos[i].type);
     if (node.traits().sizes_outputs) continue;
     evaluation.allocate_output(i, output_infos[i].shape.to_shape());

@@ -66,7 +66,9 @@ def test_scatter_nd_update(rng):
         for dtype, depth in [(np.float32, 1), (np.int32, 2), (np.int64, 3), (bool, 2)]:
             updates = values(rng, (2, 3, *(3, 4, 5)[depth:]), dtype)
             inputs = [values(rng, (3, 4, 5), dtype), integers(rng, 2, 3, depth, low=-3, high=3), updates]
-            cases.append(Case("ScatterNDUpdate", 15, inputs, reduction=reduction))
+            # The CPU plugin subtracts booleans as bytes, where the specification says XOR.
+            oracle = "reference" if dtype is bool and reduction == "sub" else "cpu"
+            cases.append(Case("ScatterNDUpdate", 15, inputs, reduction=reduction, expected=oracle))
     check(cases)
 
 

@@ -1,4 +1,5 @@
 // Ops that find where values are.
+#include <compare>
 #include <numeric>
 
 #include "libcore/ops/op.h"
@@ -62,11 +63,11 @@ struct Slices {
   std::vector<int64_t> first_occurrences(std::vector<int64_t>& order) const {
     std::ranges::sort(order, [this](int64_t a, int64_t b) {
       const std::strong_ordering ordering = compare(a, b);
-      return ordering == 0 ? a < b : ordering < 0;
+      return std::is_eq(ordering) ? a < b : std::is_lt(ordering);
     });
     std::vector<int64_t> firsts(order.size());
     for (size_t i = 0; i < order.size(); ++i) {
-      firsts[order[i]] = i > 0 && compare(order[i - 1], order[i]) == 0 ? firsts[order[i - 1]] : order[i];
+      firsts[order[i]] = i > 0 && std::is_eq(compare(order[i - 1], order[i])) ? firsts[order[i - 1]] : order[i];
     }
     return firsts;
   }

@@ -1,5 +1,6 @@
 // Ops on rows that come in groups of varying size: bags of embeddings, segments and sparse rows.
 #include <numeric>
+#include <tuple>
 
 #include "libcore/ops/math/formulas.h"
 #include "libcore/ops/op.h"
@@ -210,7 +211,10 @@ struct SparseFillEmptyRows : Op {
     struct Entry {
       int64_t row, column;
       const std::byte* value;
-      auto operator<=>(const Entry&) const = default;
+
+      bool operator<(const Entry& other) const {
+        return std::tie(row, column, value) < std::tie(other.row, other.column, other.value);
+      }
     };
     std::vector<Entry> entries;
     const std::span is_empty(context.allocate_output(2, {rows}).as<Boolean>(), rows);
