@@ -27,13 +27,7 @@ uint32_t Lowering::lower_block() {
     const SlotId input = builder_.add_block_input(is_main ? input_type(graph_, *node) : stored);
     define(node->output(), converted(input, stored, *node));
   }
-  std::vector<Node*> nodes = graph_.ordered_nodes();
-  std::vector<Node*> working;
-  for (Node* node : nodes) {
-    if (!node->is_any_of({"Parameter", "Constant", "Result"}) && !fold_if_small(*node)) working.push_back(node);
-  }
-  survey(working);
-  for (const Node* node : working) lower(*node);
+  lower_nodes();
   std::vector<SlotId> outputs;
   for (const Node* node : graph_.results) {
     check_type(*node);
@@ -41,6 +35,16 @@ uint32_t Lowering::lower_block() {
   }
   builder_.close_block(outputs);
   return block;
+}
+
+void Lowering::lower_nodes() {
+  std::vector<Node*> nodes = graph_.ordered_nodes();
+  std::vector<Node*> working;
+  for (Node* node : nodes) {
+    if (!node->is_any_of({"Parameter", "Constant", "Result"}) && !fold_if_small(*node)) working.push_back(node);
+  }
+  survey(working);
+  for (const Node* node : working) lower(*node);
 }
 
 ElementType Lowering::stored_type(ElementType type) const {

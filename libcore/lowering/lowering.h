@@ -15,6 +15,8 @@ class Lowering {
 
   // The main block's inputs and outputs have the types that the user sees; a body's have their stored_type().
   uint32_t lower_block();
+  // Adds the steps to the block that is open. The caller define()s the Parameters, and asks for the slots it wants.
+  void lower_nodes();
 
   ProgramBuilder& builder() const { return builder_; }
   // The type in which a tensor of the graph's `type` lies between steps.

@@ -43,6 +43,7 @@ ProgramBuilder::Phase ProgramBuilder::phase_of(const StepSpec& step) const {
 }
 
 void ProgramBuilder::add_step(StepSpec step) {
+  if (credited_layer_) step.layer = credited_layer_;
   const Phase phase = phase_of(step);
   for (const SlotId output : step.outputs) slots_[output].phase = phase;
   if (step.traits.is_view) {

@@ -44,6 +44,8 @@ class ProgramBuilder {
   // Equal constants are stored once. A lookup table is one of which a run reads only a few rows.
   SlotId add_constant(const Constant& constant, bool is_lookup_table = false);
   void add_step(StepSpec step);
+  // Until it is called with null, steps count as that layer's: for those that are lowered from a copy of it.
+  void credit_steps_to(const Node* layer) { credited_layer_ = layer; }
   // `node` is a ReadValue or an Assign, and `type` the one that its state is stored in.
   uint32_t variable_index(const Node& node, ElementType type);
 
@@ -92,6 +94,7 @@ class ProgramBuilder {
   std::map<std::string, uint32_t> variable_indices_;
   std::vector<std::pair<const Node*, ElementType>> variables_;
   std::vector<int64_t> area_bytes_;
+  const Node* credited_layer_ = nullptr;
 };
 
 }  // namespace ovtrim

@@ -2,6 +2,8 @@
 
 #include "libcore/lowering/lowering.h"
 #include "libcore/ops/math/attributes.h"
+#include "libplugins/cpu/lowering/cpu_lowering.h"
+#include "libplugins/vpu/op_families.h"
 #include "libplugins/vpu/stages.h"
 
 namespace ovtrim::vpu {
@@ -34,12 +36,43 @@ class HostLowering final : public Lowering {
     // Or a stage would read an earlier one's f32 copy of a tensor, and not the planned buffer.
     forget_conversions();
     is_within_stage_ = stage.layers[0]->op().definition->types != TypeSet::ANY && !is_view(node);
-    for (const Node* layer : stage.layers) Lowering::lower(*layer);
+    if (is_convolution(*stage.layers[0]) || is_pooling(*stage.layers[0]) || stage.layers[0]->is("MatMul")) {
+      lower_on_tuned_kernels(stage);
+    } else {
+      for (const Node* layer : stage.layers) Lowering::lower(*layer);
+    }
     is_within_stage_ = false;
     store_outputs(stage);
   }
 
   uint32_t lower_body(const Graph& body) override { return HostLowering(builder(), body, stages_).lower_block(); }
+
+  // The CPU plugin gets the stage as a graph of its own, so that it fuses nothing across the stores.
+  void lower_on_tuned_kernels(const Stage& stage) {
+    const cpu::Options options;
+    Graph alone;
+    cpu::CpuLowering tuned(builder(), alone, options);
+    std::unordered_map<const Value*, Value*> copies;
+    for (const Node* layer : stage.layers) {
+      std::vector<Value*> inputs;
+      for (const Value* input : layer->inputs()) {
+        Value*& copy = copies[input];
+        if (!copy && constant_of(*input)) copy = &alone.add_constant(constant_of(*input)->converted(input->type));
+        if (!copy) {
+          copy = &alone.add_parameter(input->type, input->shape);
+          tuned.define(*copy, slot_as(*input, stored_type(input->type)));
+        }
+        inputs.push_back(copy);
+      }
+      const Node& node = alone.copy(*layer, inputs);
+      for (int i = 0; i < node.output_count(); ++i) copies[&layer->output(i)] = &node.output(i);
+    }
+    for (const StageOutput& output : stage.outputs) alone.add_result(*copies.at(output.value));
+    builder().credit_steps_to(stage.layers[0]);
+    tuned.lower_nodes();
+    for (const StageOutput& output : stage.outputs) define(*output.value, tuned.slot_of(*copies.at(output.value)));
+    builder().credit_steps_to(nullptr);
+  }
 
   void store_outputs(const Stage& stage) {
     for (const StageOutput& output : stage.outputs) {
