@@ -25,6 +25,26 @@ void set_precision(PipelineOptions& options, const std::string& name) {
   if (type == ElementType::f32) options.passes.weight_type = ElementType::dynamic;
 }
 
+void set_infer_precision(PipelineOptions& options, const std::string& name) {
+  using enum cpu::InferPrecision;
+  for (const auto& [spelling, precision] : {std::pair{"f32", f32}, {"i16", i16}, {"bf16", bf16}}) {
+    if (strcasecmp(name.c_str(), spelling) != 0) continue;
+    options.cpu.precision = precision;
+    return;
+  }
+  fail("there is no inference precision '%s'; choose f32 or i16, or bf16 with --kernels onednn", name.c_str());
+}
+
+void set_kernels(PipelineOptions& options, const std::string& name) {
+  using enum Kernels;
+  for (const auto& [spelling, kernels] : {std::pair{"native", native}, {"onednn", onednn}, {"tune", tune}}) {
+    if (strcasecmp(name.c_str(), spelling) != 0) continue;
+    options.kernels = kernels;
+    return;
+  }
+  fail("there are no kernels '%s'; choose native, onednn or tune", name.c_str());
+}
+
 void add_conversions(PipelineOptions& options, const std::string& value) {
   for (const PrecisionConversion conversion : parse_conversions(value)) {
     for (const PrecisionConversion earlier : options.passes.conversions) {

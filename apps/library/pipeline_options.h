@@ -11,10 +11,13 @@
 
 namespace ovtrim {
 
+enum class Kernels : uint8_t { native, onednn, tune };
+
 struct PipelineOptions {
   std::string device = "CPU";
   PassOptions passes;
   cpu::Options cpu;
+  Kernels kernels = Kernels::native;
   vpu::Options vpu;
   // What set() was given, from which parse_settings() makes the same options again.
   Settings given;

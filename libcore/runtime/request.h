@@ -57,6 +57,8 @@ class Request {
   // Valid until that block runs again. It may be a view of one of the block's inputs.
   const Tensor& block_output(uint32_t block, int index);
   Variable& variable(uint32_t index);
+  // For kernels that keep something between runs, as oneDNN's do. It starts empty, and ends with the Request.
+  std::shared_ptr<void>& kernel_state() { return kernel_state_; }
 
  private:
   friend class Executable;
@@ -87,6 +89,7 @@ class Request {
   std::vector<Tensor> inputs_, outputs_;
   std::vector<TensorInfo> input_infos_, output_infos_;
   Storage scratch_;
+  std::shared_ptr<void> kernel_state_;
   StepObserver* observer_ = nullptr;
   bool has_outputs_ = false;
 };

@@ -104,6 +104,7 @@ void CpuLowering::survey(const std::vector<Node*>& nodes) {
 
 void CpuLowering::lower(const Node& node) {
   if (!lowered_.insert(&node).second) return;
+  if (options_.provider && options_.provider(*this, node)) return;
   for (const auto& [type, rule] : kRules) {
     if (node.is(type) && rule(*this, node)) return;
   }
