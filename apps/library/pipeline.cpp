@@ -14,6 +14,17 @@ const Device& device_of(const PipelineOptions& options) {
   return *device;
 }
 
+void check_kernel_choice(const PipelineOptions& options) {
+  const cpu::InferPrecision precision = options.cpu.precision;
+  OVTRIM_CHECK(options.device == "CPU" || (options.kernels == Kernels::native && precision == cpu::InferPrecision::f32),
+               "--kernels and --infer-precision are for the CPU; leave them out for the %s", options.device.c_str());
+  OVTRIM_CHECK(precision != cpu::InferPrecision::bf16 || options.kernels != Kernels::native,
+               "only oneDNN's kernels multiply in bf16; add --kernels onednn, or choose --infer-precision i16");
+  OVTRIM_CHECK(precision != cpu::InferPrecision::i16 || options.kernels != Kernels::onednn,
+               "oneDNN's kernels do not multiply in i16; leave out --kernels onednn, or choose --infer-precision bf16");
+  OVTRIM_CHECK(options.kernels == Kernels::native, "this runtime was built without oneDNN; use --kernels native");
+}
+
 Program prepare_and_compile(Graph graph, const PipelineOptions& options) {
   prepare(graph, options);
   return compile(graph, options);
@@ -43,6 +54,7 @@ Graph read_model(const std::string& path) {
 PassReport prepare(Graph& graph, const PipelineOptions& options) { return device_of(options).prepare(graph, options); }
 
 Program compile(const Graph& graph, const PipelineOptions& options) {
+  check_kernel_choice(options);
   return device_of(options).compile(graph, options);
 }
 

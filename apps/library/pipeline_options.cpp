@@ -92,6 +92,12 @@ constexpr PipelineOption kOptions[] = {
      "Subtract these from the input, in the model's order of channels: 123.7,116.3,103.5 or NAME[...]",
      for_passes<set_mean>},
     {"scale", "VALUES", "Then divide the input by these: 255, 58.4,57.1,57.4 or NAME[...]", for_passes<set_scale>},
+    {"infer-precision", "f32|i16|bf16",
+     "Multiply in this type: i16 is faster and less exact; bf16 needs --kernels onednn (default: f32)",
+     set_infer_precision, PipelineOption::kProgram},
+    {"kernels", "native|onednn|tune",
+     "Whose convolutions and MatMuls to use; tune times both and keeps the faster for each layer (default: native)",
+     set_kernels, PipelineOption::kProgram},
     {"disable-pass", "NAME", "Skip a pass; `ovtrim optimize --list-passes` names them",
      [](PipelineOptions& options, const std::string& name) {
        options.passes.disabled_passes.push_back(checked_pass_of_any_device(name));
