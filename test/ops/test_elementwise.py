@@ -17,6 +17,7 @@ PAIRS = [
     ((150, 1), (1, 131)),
 ]
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 3.0], np.float32)
+NAN = SPECIAL[:1]
 
 FUNCTIONS = ["Abs", "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceiling", "Cos", "Cosh", "Exp", "Floor", "Log"]
 FUNCTIONS += ["Negative", "Sigmoid", "Sign", "Sin", "Sinh", "Sqrt", "Tan", "Tanh"]
@@ -56,9 +57,12 @@ ACTIVATIONS = [
 @pytest.mark.parametrize(("op", "opset", "coefficients", "attributes"), ACTIVATIONS)
 def test_activation(rng, op, opset, coefficients, attributes):
     inputs = [reals(rng, *shape, low=-6, high=6) for shape in SHAPES] + [np.linspace(-120, 120, 41, dtype=np.float32)]
-    # The CPU plugin's Gelu makes NaN of infinity.
-    inputs.append(SPECIAL[~np.isinf(SPECIAL)] if op == "Gelu" else SPECIAL)
-    check(Case(op, opset, [x, *coefficients], **attributes) for x in inputs)
+    # These formulas multiply an infinity by zero, so they have no one answer there.
+    if op not in ("Gelu", "Swish"):
+        inputs.append(SPECIAL[1:])
+    cases = [Case(op, opset, [x, *coefficients], **attributes) for x in inputs]
+    # The CPU plugin's clamps turn NaN into one of their limits; ovtrim never hides it.
+    check([*cases, Case(op, opset, [NAN, *coefficients], expected=[NAN], **attributes)])
 
 
 def test_a_type_without_a_kernel_is_refused(rng):
@@ -118,13 +122,13 @@ def test_binary(rng, op):
 
 def test_binary_on_nan_and_infinity():
     a, b = SPECIAL[:, None], SPECIAL[None, :]
-    formulas = [np.add, np.subtract, np.multiply, np.divide]
+    formulas = [np.add, np.subtract, np.multiply, np.divide, np.maximum, np.minimum]
     formulas += [np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal, np.power]
-    # The CPU plugin takes NaN for greater than a number, so these are held to IEEE 754.
+    # The CPU plugin takes NaN for greater than a number, and its Maximum may drop one. These are held to IEEE 754.
     with np.errstate(all="ignore"):
-        ops = [*ARITHMETIC[:4], *COMPARISONS, "Power"]
+        ops = [*ARITHMETIC[:6], *COMPARISONS, "Power"]
         cases = [Case(op, 1, [a, b], expected=[formula(a, b)]) for op, formula in zip(ops, formulas)]
-    check(cases + [Case(op, 1, [a, b]) for op in ARITHMETIC[4:]])
+    check(cases + [Case(op, 1, [a, b]) for op in ARITHMETIC[6:]])
 
 
 def test_pdpd_broadcasting(rng):
@@ -212,7 +216,8 @@ def test_fake_quantize(rng):
         cases += [Case("FakeQuantize", 1, [x, *map(wrap, ends)], levels=levels) for wrap in (const, np.asarray)]
     ties = np.arange(-3.5, 4, 0.5, dtype=np.float32)
     cases.append(Case("FakeQuantize", 1, [ties, -127.0, 127.0, -127.0, 127.0], levels=255))
-    cases.append(Case("FakeQuantize", 1, [SPECIAL, -1.0, 1.0, 0.0, 2.0], levels=5))
+    cases.append(Case("FakeQuantize", 1, [SPECIAL[1:], -1.0, 1.0, 0.0, 2.0], levels=5))
+    cases.append(Case("FakeQuantize", 1, [NAN, -1.0, 1.0, 0.0, 2.0], levels=5, expected=[NAN]))  # as with Clamp
     cases.append(Case("FakeQuantize", 1, [reals(rng, 20), 1.0, -1.0, 0.0, 1.0], levels=5))
     cases.append(Case("FakeQuantize", 1, [ties, 0.5, 0.5, -1.0, 1.0], levels=2))
     check(cases)

@@ -42,8 +42,8 @@ def test_reduction_of_nothing():
 def test_reduction_of_nan_and_infinity():
     x = np.float32([[1, np.inf, 2], [-np.inf, -np.inf, -np.inf], [np.inf, -np.inf, 0], [1, np.nan, 2]])
     cases = [Case(op, 1, [x, [1]], keep_dims=False) for op in ("ReduceSum", "ReduceMean", "ReduceProd")]
-    # The CPU plugin starts from the lowest finite number.
-    check([*cases, Case("ReduceMax", 1, [x[:3], [1]], keep_dims=False, expected=[x[:3].max(1)])])
+    # The CPU plugin starts from the lowest finite number, and may drop a NaN.
+    check([*cases, Case("ReduceMax", 1, [x, [1]], keep_dims=False, expected=[x.max(1)])])
 
 
 def test_logical_reductions(rng):
@@ -116,6 +116,7 @@ def test_inverse(rng):
 
 
 def test_shapes_that_do_not_fit_are_refused(rng):
-    assert "3 and 4 must be equal" in refusal(Case("MatMul", 1, [reals(rng, 2, 3), reals(rng, 4, 2)]))
+    assert "[2,3] and [4,2] do not fit" in refusal(Case("MatMul", 1, [reals(rng, 2, 3), reals(rng, 4, 2)]))
+    assert "3 and 4 must be equal" in refusal(Case("MatMul", 1, [integers(rng, 2, 3), integers(rng, 4, 2)]))
     assert "[2,3] and [2] do not broadcast" in refusal(Case("Add", 1, [reals(rng, 2, 3), reals(rng, 2)]))
     assert "axis 2 is out of range" in refusal(Case("ReduceSum", 1, [reals(rng, 2, 3), np.int64([2])]))

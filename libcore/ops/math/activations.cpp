@@ -88,7 +88,7 @@ struct HardSigmoid : WithCoefficients<2> {
   static void run(const Attributes& /*attributes*/, const KernelContext& context) {
     const float alpha = coefficient(context, 1);
     const float beta = coefficient(context, 2);
-    map_elements<T>(context, [=](T x) { return formula::maximum(formula::minimum(alpha * x + beta, 1.0F), 0.0F); });
+    map_elements<T>(context, [=](T x) { return formula::clamp(alpha * x + beta, 0.0F, 1.0F); });
   }
 };
 

@@ -17,10 +17,10 @@ inline constexpr auto add = []<class T>(T a, T b) { return static_cast<T>(Wrappi
 inline constexpr auto subtract = []<class T>(T a, T b) { return static_cast<T>(Wrapping<T>(a) - Wrapping<T>(b)); };
 inline constexpr auto multiply = []<class T>(T a, T b) { return static_cast<T>(Wrapping<T>(a) * Wrapping<T>(b)); };
 inline constexpr auto negative = []<class T>(T x) { return static_cast<T>(-Wrapping<T>(x)); };
-inline constexpr auto maximum = []<class T>(T a, T b) { return a > b ? a : b; };
-inline constexpr auto minimum = []<class T>(T a, T b) { return a < b ? a : b; };
+// NaN on either side gives NaN, as in the CPU plugin's tuned kernels.
+inline constexpr auto maximum = []<class T>(T a, T b) { return std::isnan(a) ? a : a > b ? a : b; };
+inline constexpr auto minimum = []<class T>(T a, T b) { return std::isnan(a) ? a : a < b ? a : b; };
 
-// NaN becomes `low`, as on OpenVINO's CPU plugin.
 inline constexpr auto clamp = []<class T>(T x, T low, T high) { return minimum(maximum(x, low), high); };
 
 inline constexpr auto abs = []<class T>(T x) {
@@ -97,7 +97,7 @@ inline float gelu_tanh(float x) { return 0.5F * x * (1 + std::tanh(0.79788456F *
 
 // `steps` is one less than the number of levels. A tie goes to the level with the even index.
 inline float fake_quantize(float x, float low, float high, float output_low, float output_high, float steps) {
-  if (!(x > std::min(low, high))) return output_low;
+  if (x <= std::min(low, high)) return output_low;
   if (x > std::max(low, high)) return output_high;
   return std::rint((x - low) / (high - low) * steps) / steps * (output_high - output_low) + output_low;
 }

@@ -82,10 +82,6 @@ struct Reduce : ReduceOp {
   }
 };
 
-// A NaN among the terms is passed over, wherever it stands.
-constexpr auto kLarger = [](auto best, auto term) { return formula::maximum(term, best); };
-constexpr auto kSmaller = [](auto best, auto term) { return formula::minimum(term, best); };
-
 using ReduceSum = Reduce<Start::zero, formula::add>;
 
 struct ReduceMean : ReduceOp {
@@ -164,9 +160,9 @@ OVTRIM_DEFINE_OP(ReduceL1, NUMERIC, Reduce<Start::zero, formula::add, formula::a
 OVTRIM_DEFINE_OP(ReduceL2, NUMERIC, ReduceL2);
 OVTRIM_DEFINE_OP(ReduceLogicalAnd, BOOLEAN, Reduce<Start::one, std::logical_and{}>);
 OVTRIM_DEFINE_OP(ReduceLogicalOr, BOOLEAN, Reduce<Start::zero, std::logical_or{}>);
-OVTRIM_DEFINE_OP(ReduceMax, ALL, Reduce<Start::lowest, kLarger>);
+OVTRIM_DEFINE_OP(ReduceMax, ALL, Reduce<Start::lowest, formula::maximum>);
 OVTRIM_DEFINE_OP(ReduceMean, NUMERIC, ReduceMean);
-OVTRIM_DEFINE_OP(ReduceMin, ALL, Reduce<Start::highest, kSmaller>);
+OVTRIM_DEFINE_OP(ReduceMin, ALL, Reduce<Start::highest, formula::minimum>);
 OVTRIM_DEFINE_OP(ReduceProd, NUMERIC, Reduce<Start::one, formula::multiply>);
 OVTRIM_DEFINE_OP(ReduceSum, NUMERIC, ReduceSum);
 
