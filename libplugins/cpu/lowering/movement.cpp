@@ -73,7 +73,8 @@ StepSpec same_op(const CpuLowering& lowering, const Node& node) {
 }  // namespace
 
 bool lower_convert(CpuLowering& lowering, const Node& node) {
-  if (!is_real_tensor(node.input(0)) || !is_real_tensor(node.output())) return false;
+  const bool rounds = node.output().type == ElementType::bf16;
+  if (rounds || !is_real_tensor(node.input(0)) || !is_real_tensor(node.output())) return false;
   lowering.store(node.output(), lowering.stored(node.input(0)));
   return true;
 }
