@@ -118,5 +118,5 @@ def test_inverse(rng):
 def test_shapes_that_do_not_fit_are_refused(rng):
     assert "[2,3] and [4,2] do not fit" in refusal(Case("MatMul", 1, [reals(rng, 2, 3), reals(rng, 4, 2)]))
     assert "3 and 4 must be equal" in refusal(Case("MatMul", 1, [integers(rng, 2, 3), integers(rng, 4, 2)]))
-    assert "[2,3] and [2] do not broadcast" in refusal(Case("Add", 1, [reals(rng, 2, 3), reals(rng, 2)]))
+    assert "[2,3] and [1,2] do not broadcast" in refusal(Case("Add", 1, [reals(rng, 2, 3), reals(rng, 1, 2)]))
     assert "axis 2 is out of range" in refusal(Case("ReduceSum", 1, [reals(rng, 2, 3), np.int64([2])]))
