@@ -21,12 +21,25 @@ void name_new_nodes(const std::vector<Node*>& order) {
   }
 }
 
-void tidy(Graph& graph) {
+void verify(const Node& node) {
+  OVTRIM_CHECK(node.output_count() > 0 || node.is("Assign"), "%s was never inferred", node.describe().c_str());
+  for (int i = 0; i < node.output_count(); ++i) {
+    for (const Use use : node.output(i).uses()) {
+      OVTRIM_CHECK(&use.node->input(use.input) == &node.output(i), "%s has a broken edge", node.describe().c_str());
+    }
+  }
+  OVTRIM_CHECK(!node.is("Result") || node.input(0).type == node.output().type, "%s changed its type",
+               node.describe().c_str());
+}
+
+// Ordering the nodes also finds cycles.
+void tidy_and_verify(Graph& graph) {
   graph.remove_dead_nodes();
   const std::vector<Node*> order = graph.ordered_nodes();
   name_new_nodes(order);
   for (const Node* node : order) {
-    for (const Body& body : node->bodies) tidy(*body.graph);
+    verify(*node);
+    for (const Body& body : node->bodies) tidy_and_verify(*body.graph);
   }
 }
 
@@ -47,8 +60,7 @@ int64_t PassManager::run(std::string_view name, FunctionRef<int64_t(Graph&)> pas
   const int64_t rewrites = pass(graph_);
   if (rewrites > 0) {
     try {
-      tidy(graph_);
-      verify(graph_);
+      tidy_and_verify(graph_);
     } catch (const Error& error) {
       const std::string culprit(name);
       fail("internal error after the pass %s: %s. --disable-pass %s avoids it", culprit.c_str(), error.what(),
@@ -61,21 +73,6 @@ int64_t PassManager::run(std::string_view name, FunctionRef<int64_t(Graph&)> pas
   record.seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   if (options_.after_pass) options_.after_pass(name, graph_);
   return rewrites;
-}
-
-void verify(const Graph& graph) {
-  for (const Node* node : graph.ordered_nodes()) {
-    OVTRIM_CHECK(node->output_count() > 0 || node->is("Assign"), "%s was never inferred", node->describe().c_str());
-    for (int i = 0; i < node->output_count(); ++i) {
-      for (const Use use : node->output(i).uses()) {
-        OVTRIM_CHECK(&use.node->input(use.input) == &node->output(i), "%s has a broken edge", node->describe().c_str());
-      }
-    }
-    if (node->is("Result")) {
-      OVTRIM_CHECK(node->input(0).type == node->output().type, "%s changed its type", node->describe().c_str());
-    }
-    for (const Body& body : node->bodies) verify(*body.graph);
-  }
 }
 
 }  // namespace ovtrim

@@ -27,7 +27,4 @@ class PassManager {
   PassReport& report_;
 };
 
-// Fails on a graph, bodies included, whose links are broken or that holds a node that was never inferred.
-void verify(const Graph& graph);
-
 }  // namespace ovtrim

@@ -14,11 +14,14 @@ struct BatchChange {
   bool operator==(const BatchChange&) const = default;
 };
 
+bool is_affected_reshape(const Node& node, const PartialShape& old_input) {
+  return node.is("Reshape") && node.input(1).constant() && old_input.has_rank() && node.input(0).shape.has_rank() &&
+         node.input(0).shape != old_input;
+}
+
 // Whether a Reshape's constant pattern fits only the number of elements that its input used to have.
-bool is_hard_coded(const Node& node, const PartialShape& old_input) {
-  if (!node.is("Reshape") || !node.input(1).constant() || !old_input.is_static()) return false;
+bool is_hard_coded(const Node& node) {
   const PartialShape& input = node.input(0).shape;
-  if (input == old_input || !input.has_rank()) return false;
   PartialShape output;
   for (const int64_t size : node.input(1).constant()->integers()) {
     const bool copies = size == 0 && node.attributes<ReshapeAttributes>().special_zero;
@@ -28,13 +31,14 @@ bool is_hard_coded(const Node& node, const PartialShape& old_input) {
   return element_count(output) != element_count(input);
 }
 
-// The first axis is provably the batch if it changed just as an input's did, nothing else changed, and the Reshape
-// used to keep it. The pattern then copies it.
+// The first axis is provably the batch if it changed just as an input's did, and the Reshape used to keep it. The
+// pattern then copies it, provided that it can take what else has changed.
 bool follow_batch(Graph& graph, Node& reshape, const PartialShape& old_input, const std::vector<BatchChange>& batches) {
   const PartialShape& input = reshape.input(0).shape;
   std::vector<int64_t> pattern = reshape.input(1).constant()->integers();
+  const bool has_rest = std::ranges::count(pattern, -1) > 0;
   if (input.empty() || input.size() != old_input.size() || pattern.empty() || Dim(pattern[0]) != old_input[0] ||
-      !std::equal(input.begin() + 1, input.end(), old_input.begin() + 1) ||
+      input[0] == old_input[0] || !(has_rest || std::equal(input.begin() + 1, input.end(), old_input.begin() + 1)) ||
       std::ranges::find(batches, BatchChange{old_input[0], input[0]}) == batches.end()) {
     return false;
   }
@@ -72,7 +76,8 @@ int64_t set_shapes(Graph& graph, const PassOptions& options, PassReport& /*repor
   constexpr const char* kRemedy = "Choose other shapes, or convert the model again with those that you need";
   for (Node* node : order) {
     const PartialShape& old_input = old_inputs[node->id()];
-    if (is_hard_coded(*node, old_input) && !follow_batch(graph, *node, old_input, batches)) {
+    if (is_affected_reshape(*node, old_input) && !follow_batch(graph, *node, old_input, batches) &&
+        old_input.is_static() && is_hard_coded(*node)) {
       fail("%s has the hard-coded shape %s, but with --shape its input is %s. %s", node->describe().c_str(),
            to_string(node->output().shape).c_str(), to_string(node->input(0).shape).c_str(), kRemedy);
     }

@@ -97,7 +97,7 @@ USES = {
     "gather": lambda x, weights: op.gather(weights, op.convert(op.abs(x), "i32"), 0),
     "add": op.add,
     "einsum": lambda x, weights: op.einsum([x, weights], "ij,kj->ik"),
-    "matmul": lambda x, weights: op.matmul(x, weights, False, False),
+    "matmul": lambda x, weights: op.matmul(x, weights, False, True),
     "transposed": lambda x, weights: op.multiply(x, op.transpose(weights, [1, 0])),
     "sliced": lambda x, weights: [op.add(x, part) for part in op.split(weights, 0, 2).outputs()],
 }
@@ -153,9 +153,10 @@ def flatten(pattern, shape):
 
 
 @pytest.mark.parametrize("shape", ["[4,2,3]", "x0[?,2,3]"])
-def test_shape_follows_the_batch(shape):
+@pytest.mark.parametrize("pattern", [[1, 6], [1, -1]])
+def test_shape_follows_the_batch(shape, pattern):
     data = noise(4, 2, 3)
-    Optimized(flatten([1, 6], [1, 2, 3]), "--shape", shape).gives([data], [np.maximum(data, 0).reshape(4, 6)])
+    Optimized(flatten(pattern, [1, 2, 3]), "--shape", shape).gives([data], [np.maximum(data, 0).reshape(4, 6)])
 
 
 @pytest.mark.parametrize(("pattern", "shape"), [([1, 6], "[1,4,3]"), ([1, 6], "[1,?,3]"), ([3, 2], "[4,2,3]")])

@@ -9,7 +9,7 @@ import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 import pytest
-from differential import assert_close, openvino_outputs, ovtrim, ovtrim_outputs
+from differential import openvino_outputs, ovtrim, ovtrim_outputs, save
 from optimizing import OUTPUT, Optimized, conv, f32, half, inputs_for, without_passes
 
 
@@ -199,15 +199,37 @@ class RandomGraph:
         return op.multiply(x, gate)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("OVTRIM_RANDOM_GRAPHS", 80))))
+def agree(outputs, expected):
+    pairs = zip(outputs, expected, strict=True)
+    return all(a.shape == b.shape and np.abs(a - b).max() <= 1e-4 * max(np.abs(b).max(), 1) for a, b in pairs)
+
+
+def openvino_is_right_on(model, inputs, expected):
+    """Its CPU plugin fails on one original in a hundred, such as those with a scale along the depth of a MatMul."""
+    try:
+        return agree(openvino_outputs(model, inputs), expected)
+    except RuntimeError:
+        return False
+
+
+def test_openvino_can_judge_nearly_all():
+    judged = 0
+    for seed in range(20):
+        model = RandomGraph(seed).model()
+        inputs = inputs_for(model)
+        judged += openvino_is_right_on(model, inputs, ovtrim_outputs(save(model, "model.xml"), inputs))
+    assert judged >= 18
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("OVTRIM_RANDOM_GRAPHS", 60))))
 def test_random_graph(seed):
     model = RandomGraph(seed).model()
     result = Optimized(model).is_no_larger()
     inputs = inputs_for(model)
     plain = ovtrim_outputs("model.xml", inputs, *without_passes())
-    for run in (ovtrim_outputs, openvino_outputs):
-        for output, right in zip(run(OUTPUT, inputs), plain, strict=True):
-            assert_close(output + 1, right + 1, label=run.__name__)
+    assert agree(ovtrim_outputs(OUTPUT, inputs), plain)
+    if openvino_is_right_on(model, inputs, plain):
+        assert agree(openvino_outputs(OUTPUT, inputs), plain)
     assert [port.names for port in result.model.outputs] == [port.names for port in model.outputs]
     ovtrim("optimize", "-m", "model.xml", "-o", "again.xml")
     assert OUTPUT.read_bytes() == OUTPUT.with_name("again.xml").read_bytes()

@@ -43,6 +43,19 @@ def layer_norm(x, variance_axis=-1, outside=False):
     return op.divide(deviation, add(op.sqrt(variance), 0.1) if outside else op.sqrt(add(variance, 0.1)))
 
 
+def group_norm(x, groups=(0, 2, -1)):
+    normal = op.mvn(op.reshape(x, list(groups), True), [2], True, 1e-3, "inside_sqrt")
+    return op.add(mul(op.reshape(normal, op.shape_of(x), False), CHANNELS), half(noise(4, 1, 1)))
+
+
+def shuffle(x, parts):
+    return op.reshape(op.transpose(op.reshape(x, parts, False), [0, 2, 1, 3]), op.shape_of(x), False)
+
+
+def last_axis(x, begin, end):
+    return op.strided_slice(x, [0, begin], [0, end], [1, 1], [0, 0], [0, 0], ellipsis_mask=[1, 0])
+
+
 def softmax(x):
     powers = op.exp(op.subtract(x, op.reduce_max(x, [1], True)))
     return op.divide(powers, op.reduce_sum(powers, [1], True))
@@ -63,7 +76,7 @@ def residual_in_nhwc(x):
 def branch_on(condition, x):
     inner = [op.parameter(IMAGE) for _ in range(4)]
     results = [op.result(op.add(op.exp(inner[0]), op.negative(inner[1]))), op.result(op.tanh(inner[2]))]
-    choice = op.if_op(condition)
+    choice = op.if_op(condition.output(0))
     choice.set_then_body(ov.Model([results[0]], inner[:2]))
     choice.set_else_body(ov.Model([results[1]], inner[2:]))
     choice.set_input(f32(noise(*IMAGE)).output(0), inner[1], inner[3])
@@ -264,6 +277,31 @@ CASES = [
     ),
     case("divide-to-multiply", lambda x: op.divide(x, CHANNELS), "Multiply"),
     kept("divide-to-multiply", lambda x: op.floor(op.divide(x, f32(41)))),
+    case(
+        "fuse-inverses",
+        lambda x, y: op.add(op.negative(x), op.multiply(op.power(y, f32(-1)), x)),
+        "Divide Subtract",
+        [3],
+        [3],
+    ),
+    case("fuse-softplus", lambda x: op.log(add(op.exp(x), 1)), "SoftPlus"),
+    case("fuse-group-norm", group_norm, "Convert GroupNormalization", [-1, 4, -1, -1]),
+    kept("fuse-group-norm", lambda x: group_norm(x, [1, 2, -1])),
+    case("fuse-channel-shuffle", lambda x: shuffle(x, [2, 2, 3, 20]), "ShuffleChannels", [2, 6, 4, 5]),
+    kept("fuse-channel-shuffle", lambda x: shuffle(x, [2, 2, 6, 10]), [2, 6, 4, 5]),
+    case(
+        "merge-reductions", lambda x: op.unsqueeze(op.reduce_mean(op.reduce_mean(x, [1]), [-2]), [1, 2]), "ReduceMean"
+    ),
+    kept("merge-reductions", lambda x: op.unsqueeze(op.reduce_max(op.reduce_min(x, [1]), [1]), [0])),
+    case("merge-concats", lambda x: op.concat([op.concat([x, op.exp(x)], -3), op.concat([x, x], 1)], 1), "Concat Exp"),
+    kept("merge-concats", lambda x: op.concat([op.concat([x, x], 0)] * 2, 1)),
+    case("merge-slices", lambda x: [last_axis(x, -3, 9), last_axis(x, 0, 2)], "VariadicSplit"),
+    case(
+        "merge-slices",
+        lambda x: [op.slice(x, [a], [b], [1], [-2]) for a, b in ((0, 1), (4, 6), (1, 4))],
+        "VariadicSplit",
+    ),
+    kept("merge-slices", lambda x: [last_axis(x, 1, 4), last_axis(x, 0, 2)]),
     case("subtract-to-add", lambda x: op.subtract(x, CHANNELS), "Add"),
     case("fuse-linear-ops", lambda x: add(mul(add(mul(x, CHANNELS), 2), -3), CHANNELS), "Add Multiply"),
     kept("fuse-linear-ops", lambda x: add(add(x, noise(6, 1)), noise(5))),
@@ -311,7 +349,8 @@ def test_rewrite(name, build, layers, shapes):
 
 def test_every_repeated_pass_has_a_case():
     steps = {"set-shapes", "preprocess", "remove-dead-code", "convert-precision", "compress-weights"}
-    assert {entry.values[0] for entry in CASES} == set(pass_names()) - steps
+    for_vpu = {"extract-dynamic-batch", "vpu-precision"}
+    assert {entry.values[0] for entry in CASES} == set(pass_names()) - steps - for_vpu
 
 
 def test_a_scale_joins_the_chain_of_f16_weights():

@@ -105,7 +105,8 @@ std::optional<Sloped> read_prelu(const Node& node) {
   for (int side = 0; side < (node.is("Subtract") ? 1 : 2); ++side) {
     if (node.is("Maximum")) {
       const Sloped other = sloped(node.input(1 - side));
-      if (other.x == &node.input(side) && all_elements(other.slope, [](float slope) { return slope <= 1; }))
+      if (other.x == &node.input(side) && other.x != &node.input(1 - side) &&
+          all_elements(other.slope, [](float slope) { return slope <= 1; }))
         return other;
       continue;
     }
@@ -148,6 +149,12 @@ Value* fuse_gelu(Rewriter& rewriter, Node& node) {
                   2 * coefficient);
   }
   return nullptr;
+}
+
+Value* fuse_softplus(Rewriter& rewriter, Node& node) {
+  const Affine sum = affine_of(node.input(0));
+  const Node* exp = sum.scale == 1 && sum.offset == 1 ? only_for_us(*sum.x, "Exp") : nullptr;
+  return exp ? &rewriter.add("SoftPlus", {&exp->input(0)}) : nullptr;
 }
 
 Value* fuse_swish(Rewriter& rewriter, Node& node) {

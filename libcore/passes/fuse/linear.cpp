@@ -5,6 +5,7 @@
 #include "libcore/ops/nn/attributes.h"
 #include "libcore/passes/passes.h"
 #include "libcore/passes/rewriting/building.h"
+#include "libcore/passes/rewriting/formulas.h"
 #include "libcore/passes/rewriting/matching.h"
 #include "libcore/passes/rewriting/weights.h"
 
@@ -52,15 +53,23 @@ std::optional<Shape> shape_on_weights(const Node& layer, const Shape& factor, bo
   return shape;
 }
 
+// Plugins keep weights narrow only behind a single scale, so a second one must be able to merge with the first.
+bool has_room_for_scale(const Value& weights, const Shape& factor) {
+  if (stored_constant(weights)) return true;
+  if (weights.type != ElementType::f32) return false;
+  if (produced_by(weights, "FakeQuantize")) return element_count(factor, 1) == 1;
+  const WithConstant scale = with_constant(weights, "Multiply");
+  return scale && (has_one_element(*scale.constant) || broadcasts_into(factor, scale.constant->shape));
+}
+
 // Whether a factor that follows `value` can move onto weights.
 bool takes_scale(const Value& value, const Constant& factor) {
   const Node& layer = *value.producer;
   if (!value.sole_consumer() || !(is_convolution(layer) || layer.is("MatMul"))) return false;
   const Value& weights = layer.input(1);
   if (!private_weights(weights) || rank_of(value) < 0 || !weights.shape.is_static()) return false;
-  // Outside f32 the factor could not join the weights' own scale, and would hide their quantisation.
-  const bool can_join = weights.type == ElementType::f32 || weights.constant();
-  return can_join && all_elements(factor, is_finite) && shape_on_weights(layer, factor.shape, true);
+  const auto shape = shape_on_weights(layer, factor.shape, true);
+  return shape && all_elements(factor, is_finite) && has_room_for_scale(weights, *shape);
 }
 
 // Folding takes this Multiply into f32 weights, and a later merge into the scale of quantised ones.
@@ -111,6 +120,18 @@ Value* subtract_to_add(Rewriter& rewriter, Node& node) {
   if (rewriter.is_constant_expression(node.output()) || !node.input(1).constant()) return nullptr;
   const Scaling term = scaling_of(node);
   return term ? add_binary(rewriter, "Add", *term.data, negated(term.reals)) : nullptr;
+}
+
+Value* fuse_inverses(Rewriter& rewriter, Node& node) {
+  for (int side = 0; side < 2 && is_broadcasting(node); ++side) {
+    Value& other = node.input(1 - side);
+    if (const Node* negative = node.is("Add") ? only_for_us(node.input(side), "Negative") : nullptr) {
+      return &rewriter.add("Subtract", {&other, &negative->input(0)});
+    }
+    const WithScalar power = node.is("Multiply") ? with_scalar(node.input(side), "Power") : WithScalar{};
+    if (power.scalar == -1 && !rewriter.needs_exact_result(node)) return &rewriter.add("Divide", {&other, power.data});
+  }
+  return nullptr;
 }
 
 Value* fuse_linear_ops(Rewriter& rewriter, Node& node) {

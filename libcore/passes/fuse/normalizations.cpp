@@ -6,6 +6,7 @@
 #include "libcore/passes/rewriting/building.h"
 #include "libcore/passes/rewriting/formulas.h"
 #include "libcore/passes/rewriting/matching.h"
+#include "libcore/passes/rewriting/weights.h"
 
 namespace ovtrim::passes {
 namespace {
@@ -102,6 +103,36 @@ Value* fuse_mvn(Rewriter& rewriter, Node& node) {
         .eps_mode = root.is_guard_outside ? MvnEpsMode::outside_sqrt : MvnEpsMode::inside_sqrt};
     return &rewriter.add("MVN", {mean.data, &rewriter.list(mean.axes)}, attributes);
   });
+}
+
+Value* fuse_group_norm(Rewriter& rewriter, Node& node) {
+  const WithConstant bias = with_constant(node);
+  const WithConstant scale = bias ? with_constant(*bias.data, "Multiply") : WithConstant{};
+  const Node* restore = scale ? only_for_us(*scale.data, "Reshape") : nullptr;
+  const Node* mvn = restore ? only_for_us(restore->input(0), "MVN") : nullptr;
+  const Node* group = mvn && mvn->input_count() == 2 ? only_for_us(mvn->input(0), "Reshape") : nullptr;
+  if (!group) return nullptr;
+  Value& x = group->input(0);
+  const PartialShape& groups = group->output().shape;
+  const Node* shape_of = produced_by(restore->input(1), "ShapeOf");
+  const bool is_restored =
+      (x.shape.is_static() && x.shape == restore->output().shape) || (shape_of && &shape_of->input(0) == &x);
+  const auto pattern = integers_of(group->input(1));
+  const auto& attributes = mvn->attributes<MvnAttributes>();
+  if (!is_restored || rank_of(x) < 3 || groups.size() != 3 || !pattern || !x.shape[1].is_static() ||
+      (*pattern)[1] <= 0 || x.shape[1].min % (*pattern)[1] != 0 ||
+      ((*pattern)[0] != 0 && Dim((*pattern)[0]) != x.shape[0]) ||
+      axes_of(mvn->input(1), 3) != std::vector<int64_t>{2} || !attributes.normalize_variance ||
+      attributes.eps_mode != MvnEpsMode::inside_sqrt) {
+    return nullptr;
+  }
+  std::vector<Value*> inputs{&x};
+  for (Value* operand : {scale.constant, bias.constant}) {
+    const Shape shape = aligned(operand->shape.to_shape(), rank_of(x));
+    if (shape[1] != x.shape[1].min || element_count(shape) != shape[1]) return nullptr;
+    if (!inputs.emplace_back(add_reshaped_weights(rewriter, *operand, {shape[1]}))) return nullptr;
+  }
+  return &rewriter.add("GroupNormalization", inputs, GroupNormalizationAttributes{(*pattern)[1], attributes.eps});
 }
 
 Value* fuse_normalize_l2(Rewriter& rewriter, Node& node) {

@@ -44,6 +44,22 @@ bool absorb(const Node& pad, PoolAttributes& pool) {
   return true;
 }
 
+// A Reshape into parts, a Transpose of those and another Reshape, with static shapes.
+struct Shuffle {
+  Value* source;
+  Shape input, parts, order;
+};
+
+std::optional<Shuffle> shuffle_ending_in(const Node& reshape) {
+  const Node* transpose = only_for_us(reshape.input(0), "Transpose");
+  const Node* split = transpose ? only_for_us(transpose->input(0), "Reshape") : nullptr;
+  const auto order = split ? order_of(*transpose) : std::nullopt;
+  if (!order || !split->input(0).shape.is_static() || !split->output().shape.is_static()) return {};
+  const Shape input = split->input(0).shape.to_shape();
+  if (element_count(input) == 0) return {};
+  return Shuffle{&split->input(0), input, split->output().shape.to_shape(), *order};
+}
+
 }  // namespace
 
 // MaxPool is no anchor: its own padding never wins, and explicit zeros do.
@@ -60,14 +76,11 @@ Value* fuse_pad(Rewriter& rewriter, Node& node) {
 }
 
 Value* fuse_depth_to_space(Rewriter& rewriter, Node& node) {
-  const Node* transpose = only_for_us(node.input(0), "Transpose");
-  const Node* split = transpose ? only_for_us(transpose->input(0), "Reshape") : nullptr;
-  if (!split || rank_of(split->input(0)) != 4 || rank_of(split->output()) != 6) return nullptr;
-  if (!split->input(0).shape.is_static() || !split->output().shape.is_static()) return nullptr;
-  const Shape input = split->input(0).shape.to_shape();
-  const Shape parts = split->output().shape.to_shape();
-  const bool is_depth_first = order_of(*transpose) == Shape{0, 1, 4, 2, 5, 3};
-  if (!is_depth_first && order_of(*transpose) != Shape{0, 3, 4, 1, 5, 2}) return nullptr;
+  const auto shuffle = shuffle_ending_in(node);
+  if (!shuffle) return nullptr;
+  const auto& [source, input, parts, order] = *shuffle;
+  const bool is_depth_first = order == Shape{0, 1, 4, 2, 5, 3};
+  if (input.size() != 4 || (!is_depth_first && order != Shape{0, 3, 4, 1, 5, 2})) return nullptr;
   const int64_t block = parts[2];
   const int64_t channels = parts[is_depth_first ? 1 : 3];
   if (block < 2 || parts[is_depth_first ? 3 : 1] != block || parts[0] != input[0] || parts[4] != input[2] ||
@@ -75,9 +88,25 @@ Value* fuse_depth_to_space(Rewriter& rewriter, Node& node) {
       node.output().shape != PartialShape{input[0], channels, input[2] * block, input[3] * block}) {
     return nullptr;
   }
-  Node& fused = rewriter.create("DepthToSpace", {&split->input(0)});
+  Node& fused = rewriter.create("DepthToSpace", {source});
   set_attribute(fused, "block_size", block);
   set_attribute(fused, "mode", is_depth_first ? "depth_first" : "blocks_first");
+  return &rewriter.adopt(fused);
+}
+
+Value* fuse_channel_shuffle(Rewriter& rewriter, Node& node) {
+  auto shuffle = shuffle_ending_in(node);
+  if (!shuffle) return nullptr;
+  auto& [source, input, parts, order] = *shuffle;
+  if (input.size() < 2 || parts.size() < 3 || order[1] != 2 || order[2] != 1) return nullptr;
+  std::swap(order[1], order[2]);
+  if (!is_identity(order) || parts[0] != input[0] || parts[1] * parts[2] != input[1] ||
+      node.output().shape != source->shape) {
+    return nullptr;
+  }
+  Node& fused = rewriter.create("ShuffleChannels", {source});
+  set_attribute(fused, "axis", 1);
+  set_attribute(fused, "group", parts[1]);
   return &rewriter.adopt(fused);
 }
 

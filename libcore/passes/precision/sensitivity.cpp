@@ -19,6 +19,13 @@ enum class Tolerance : uint8_t {
   none,
 };
 
+// Whether the value goes where 0 is not just another small number.
+bool must_not_be_zero(const Value& value) {
+  return std::ranges::any_of(value.uses(), [](const Use& use) {
+    return use.node->is("Divide") ? use.input == 1 : use.node->is_any_of({"Sqrt", "Log", "Power"});
+  });
+}
+
 Tolerance tolerance_of(const Use& use) {
   const Node& node = *use.node;
   const bool is_shape = use.input < 32 && (node.traits().shape_inputs & bit_set(use.input));
@@ -27,6 +34,7 @@ Tolerance tolerance_of(const Use& use) {
       node.is_any_of({"Equal", "NotEqual", "Mod", "FloorMod", "Bucketize", "Floor", "Ceiling", "Round"})) {
     return Tolerance::none;
   }
+  if (node.is_any_of({"Add", "Subtract"}) && must_not_be_zero(node.output())) return Tolerance::per_element;
   return node.is_any_of({"Multiply", "Divide", "Power", "Log", "Sqrt", "Maximum", "BatchNormInference", "Less",
                          "LessEqual", "Greater", "GreaterEqual"})
              ? Tolerance::per_element

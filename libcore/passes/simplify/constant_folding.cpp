@@ -29,6 +29,19 @@ int64_t capped_bytes(const Value& value, ElementType type) {
   return count == Dim::kInfinity && !value.shape.is_static() ? 0 : bytes_of(type, std::min(count, kHugeBytes / 8));
 }
 
+bool has_kernel_for_its_type(const Node& node) {
+  const int deciding = node.traits().typed_by;
+  const ElementType type = arithmetic_type((deciding == OpTraits::kOutput ? node.output() : node.input(deciding)).type);
+  switch (node.op().definition->types) {
+    case TypeSet::REAL: return is_real(type);
+    case TypeSet::BOOLEAN: return type == ElementType::boolean;
+    case TypeSet::INTEGER: return is_integer(type);
+    case TypeSet::BITS: return !is_real(type);
+    case TypeSet::NUMERIC: return type != ElementType::boolean;
+    default: return true;
+  }
+}
+
 // FakeQuantize stays visible to plugins, and portable arithmetic is too coarse for f64.
 bool is_foldable(const Node& node) {
   if (!can_evaluate(node) || node.input_count() == 0 || node.is("FakeQuantize")) return false;
@@ -36,7 +49,7 @@ bool is_foldable(const Node& node) {
   const auto is_beyond_us = [&](const Value* value) {
     return value->type == ElementType::string || (value->type == ElementType::f64 && !moves_data);
   };
-  return std::ranges::none_of(node.inputs(), is_beyond_us) &&
+  return std::ranges::none_of(node.inputs(), is_beyond_us) && has_kernel_for_its_type(node) &&
          !(node.is("Convert") && node.output().type == ElementType::f64);
 }
 

@@ -34,6 +34,7 @@ Value* skip_neutral_operand(const Node& node) {
     };
     return std::ranges::all_of(node.inputs(), fits) ? &chosen : nullptr;
   }
+  if (node.is_any_of({"Maximum", "Minimum"}) && &node.input(0) == &node.input(1)) return &node.input(0);
   const auto neutral = neutral_element(node);
   const WithConstant operands = neutral ? with_constant(node) : WithConstant{};
   return operands && uniform_value(*operands.constant) == neutral ? operands.data : nullptr;
