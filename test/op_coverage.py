@@ -36,7 +36,7 @@ def untested(ops, compared):
 
 def pytest_sessionfinish(session, exitstatus):
     config = session.config
-    is_partial = config.option.keyword or config.option.markexpr or any("::" in arg for arg in config.args)
+    is_partial = config.option.keyword or any("::" in arg for arg in config.args)
     if exitstatus != 0 or is_partial or files_run != OP_TESTS or hasattr(config, "workerinput"):
         return
     if missing := untested(op_table.registered_ops(), compared):
