@@ -1,5 +1,5 @@
-ovtrim_add_parts(base runtime lowering passes FOR_SIZE)
-ovtrim_add_parts(ops graph ir)
+ovtrim_add_parts(base runtime lowering ir passes FOR_SIZE)
+ovtrim_add_parts(ops graph)
 set_property(SOURCE base/convert.cpp base/thread_pool.cpp TARGET_DIRECTORY ovtrim_parts PROPERTY COMPILE_OPTIONS "")
 
 # These ops only check shapes and describe views; their loops are in ops/strided.cpp.

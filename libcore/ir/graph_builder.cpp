@@ -51,7 +51,11 @@ class GraphBuilder {
     for (const int index : topology.order) {
       const Layer& layer = topology.layers[index];
       inputs.clear();
-      for (const auto [producer, output] : layer.inputs) inputs.push_back(&nodes[producer]->output(output));
+      for (const auto [producer, output] : layer.inputs) {
+        OVTRIM_CHECK(!nodes[producer]->is("Result"), "%s reads a Result, which has no output",
+                     layer.describe().c_str());
+        inputs.push_back(&nodes[producer]->output(output));
+      }
       nodes[index] = &graph.create(*layer.op, layer.version, inputs);
       build_node(layer, *nodes[index]);
     }

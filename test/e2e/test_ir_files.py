@@ -4,7 +4,6 @@ import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 import pytest
-
 from differential import assert_close, openvino_outputs, ovtrim, ovtrim_outputs, save
 
 

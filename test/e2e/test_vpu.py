@@ -5,8 +5,8 @@ import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 import pytest
-
-from differential import assert_close, const, input_options, openvino_outputs, ovtrim, ovtrim_outputs, reals, save
+from differential import ISAS, assert_close, const, input_options, openvino_outputs, ovtrim, ovtrim_outputs, reals, save
+from trimming import trim
 
 VPU = ("-d", "vpu")
 CHANNELS = 4
@@ -169,3 +169,22 @@ def test_a_compiled_model_keeps_its_bound_and_calls_timings_the_hosts(tmp_path):
     assert "host" in ovtrim(*run, "--repeat", 2).stderr
     too_many = input_options([np.zeros([9, CHANNELS, 8, 8], np.float32)], tmp_path)
     assert "1..8" in ovtrim(*run, *too_many, status=1).stderr
+
+
+def test_integers_and_shapes_that_depend_on_data(tmp_path):
+    x, picks = op.parameter([6, 5], np.uint8), op.parameter([3], np.int64)
+    scores = op.gather(op.convert(x, np.float32), picks, 0) - const(100.0)
+    best = op.topk(scores, 2, 1, "max", "value", "i64")
+    positive = op.gather_nd(scores, op.transpose(op.non_zero(op.relu(scores)), [1, 0]))
+    path = save(ov.Model([*best.outputs(), positive.output(0)], [x, picks]), tmp_path / "model.xml")
+    inputs = [np.random.default_rng(0).permutation(240)[:30].astype(np.uint8).reshape(6, 5), np.array([5, 0, 2])]
+    for ours, right in zip(ovtrim_outputs(path, inputs, *VPU), openvino_outputs(path, inputs), strict=True):
+        assert_close(ours, right, 0)
+
+
+def test_only_a_runtime_for_the_vpu_holds_its_compiler(tmp_path):
+    path = model_file(tmp_path, diamond)
+    for device in ("CPU", "VPU"):
+        report = trim(tmp_path / device, "-m", path, "-d", device, "--keep-ir", "--isa", ISAS[-1])
+        assert all(check["verified"] for check in report["checks"]) and report["checks"]
+        assert (b"the VPU cannot run it" in (tmp_path / device / "lib/libovtrim.so").read_bytes()) == (device == "VPU")

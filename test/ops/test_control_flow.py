@@ -2,9 +2,8 @@ import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 import pytest
-from openvino.op.util import Variable, VariableInfo
-
 from differential import check_model, const, input_options, make_node, ovtrim, reals, save
+from openvino.op.util import Variable, VariableInfo
 
 TRUE, FALSE = np.array(True), np.array(False)
 
@@ -109,6 +108,19 @@ def test_tensor_iterator_in_both_directions(rng, axis, part):
     directions = [(False, False), (True, True), (True, False)]
     outputs = [output for direction in directions for output in scan(*parameters, axis, part, *direction)]
     check_model(ov.Model(outputs, parameters), inputs, fixed={1, 2})
+
+
+@pytest.mark.parametrize(("start", "stride", "end", "rows"), [(1, 1, 3, [1, 2, 3]), (-2, -1, 2, [4, 3, 2])])
+def test_tensor_iterator_over_part_of_an_axis(rng, start, stride, end, rows):
+    inputs = [reals(rng, 6, 2)]
+    x, item = parameter(inputs[0]), op.parameter([1, 2])
+    node = op.tensor_iterator()
+    body = ov.Model([op.negative(item)], [item])
+    node.set_body(body)
+    node.set_sliced_input(item, x.output(0), start, stride, 1, end, 0)
+    joined = node.get_concatenated_slices(body.get_results()[0].output(0), 0, 1, 1, -1, 0)
+    # `end` is included, as in OpenVINO's shape inference; its CPU plugin stops one short.
+    check_model(finished(node, [joined], [x]), inputs, expected=[-inputs[0][rows]])
 
 
 def branch(condition, then_inputs, then_function, else_inputs, else_function):

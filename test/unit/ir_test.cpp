@@ -4,6 +4,7 @@
 #include <cmath>
 #include <csignal>
 #include <filesystem>
+#include <random>
 
 #include "apps/library/loader.h"
 #include "libcore/base/file.h"
@@ -153,6 +154,7 @@ TEST(IrReader, NamesTheCauseOfBadInput) {
       {net(ends + layer(1, "Add", 2), edge(0, 1) + edge(1, 1, 1) + edge(1, 2)), "cycle"},
       {net(ends, edge(7, 2)), "no layer has that id"},
       {net(ends, edge(0, 2, 4)), "no such port"},
+      {net(ends + layer(3, "Result", 1), edge(0, 2) + edge(2, 3)), "reads a Result"},
       {net(ends, ""), "no edge leads to input 0"},
       {net(ends, edge(0, 2) + edge(0, 2)), "two edges"},
       {net(ends + parameter(0), edge(0, 2)), "id 0 is also"},
@@ -168,6 +170,91 @@ TEST(IrReader, NamesTheCauseOfBadInput) {
       {relu_net(11, metadata.c_str()), "nested more than"},
   };
   for (const auto& [xml, cause] : cases) EXPECT_THAT(refusal(xml, "12345678"), HasSubstr(cause));
+}
+
+// A Loop that slices one input and carries another through an If, with state and a constant.
+std::string control_flow_net() {
+  const std::string branch =
+      "<layers>" + parameter(0, "1") + layer(1, "Result", 1) + "</layers><edges>" + edge(0, 1) + "</edges>";
+  const std::string ties =
+      "<input external_port_id='1' internal_layer_id='0'/><output external_port_id='0' internal_layer_id='1'/>";
+  const auto holding = [](std::string host, const std::string& bodies) {
+    return host.replace(host.find("opset6"), 6, "opset8").insert(host.rfind("</layer>"), bodies);
+  };
+  const std::string choice = holding(layer(3, "If", 2), "<then_port_map>" + ties + "</then_port_map><else_port_map>" +
+                                                            ties + "</else_port_map><then_body>" + branch +
+                                                            "</then_body><else_body>" + branch + "</else_body>");
+  const std::string always = layer(4, "Const", 0, "element_type='boolean' shape='' offset='0' size='1'");
+  const std::string loop = holding(
+      layer(3, "Loop", 4),
+      "<port_map><input external_port_id='2' internal_layer_id='0' axis='0' start='-1' end='0' stride='-1' "
+      "part_size='1'/>"
+      "<input external_port_id='3' internal_layer_id='1'/><output external_port_id='4' internal_layer_id='5' axis='0'/>"
+      "<output external_port_id='-1' internal_layer_id='6' purpose='execution_condition'/></port_map>"
+      "<back_edges><edge from-layer='5' to-layer='1'/></back_edges><body><layers>" +
+          parameter(0, "1") + parameter(1, "1") + layer(2, "Add", 2) + choice + always + layer(5, "Result", 1) +
+          layer(6, "Result", 1) + "</layers><edges>" + edge(0, 2) + edge(1, 2, 1) + edge(0, 3) + edge(2, 3, 1) +
+          edge(3, 5) + edge(4, 6) + "</edges></body>");
+  return net(parameter(0, "3") + layer(1, "ReadValue", 0, "variable_id='v' variable_type='f32' variable_shape='1'") +
+                 layer(2, "Const", 0, "element_type='i32' shape='1' offset='0' size='4'") + loop + always +
+                 layer(5, "Result", 1) + layer(6, "Assign", 1, "variable_id='v'"),
+             edge(2, 3) + edge(4, 3, 1) + edge(0, 3, 2) + edge(1, 3, 3) + edge(3, 5) + edge(1, 6));
+}
+
+TEST(IrReader, AnswersAnyDamageWithAnError) {
+  const std::string sound = control_flow_net();
+  const auto run = [](const std::string& xml) {
+    const Graph graph = read_ir(xml, bytes({"\3\0\0\0\0\0\0\0", 8}));
+    measure_ir(graph);
+    const Executable executable(cpu::compile(graph, {}), find_kernel);
+    Request request(executable, 1);
+    alignas(8) const float data[6] = {1, 2, 4};
+    request.set_input(0, {3}, data);
+    request.infer();
+    const Tensor& output = request.output(0);
+    return Constant{output.type, output.shape, SharedBytes::copy_of(output.data, output.bytes())}.integers();
+  };
+  EXPECT_THAT(run(sound), ElementsAre(4, 6, 7));
+
+  const char* const values[] = {"",
+                                "0",
+                                "1",
+                                "2",
+                                "3",
+                                "5",
+                                "-1",
+                                "-2",
+                                "2,0",
+                                "?",
+                                "...",
+                                "9223372036854775807",
+                                "-9223372036854775808",
+                                "i64",
+                                "u4",
+                                "string",
+                                "dynamic",
+                                "Result",
+                                "Parameter",
+                                "Const",
+                                "Loop",
+                                "TensorIterator",
+                                "Assign",
+                                "current_iteration"};
+  std::mt19937 random(0);
+  int refused = 0;
+  for (int round = 0; round < 3000; ++round) {
+    std::string xml = sound;
+    for (int edits = 1 + round % 3; edits > 0; --edits) {
+      const size_t start = xml.find("='", random() % xml.rfind("='")) + 2;
+      xml.replace(start, xml.find('\'', start) - start, values[random() % std::size(values)]);
+    }
+    try {
+      run(xml);
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 1000);
 }
 
 TEST(State, ChangesWithEachInferenceUntilItIsReset) {
