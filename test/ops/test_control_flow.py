@@ -1,11 +1,36 @@
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 import pytest
-from differential import check_model, const, input_options, make_node, ovtrim, reals, save
+from differential import (
+    assert_close,
+    check_model,
+    const,
+    input_options,
+    make_node,
+    openvino_outputs,
+    ovtrim,
+    reals,
+    save,
+)
 from openvino.op.util import Variable, VariableInfo
 
 TRUE, FALSE = np.array(True), np.array(False)
+
+
+def check_flow(model, inputs, *, expected=None, repeat=1, **options):
+    """As check_model; and where OpenVINO is the oracle, it must also agree on the IR that ovtrim writes."""
+    check_model(model, inputs, expected=expected, repeat=repeat, **options)
+    if expected is not None:
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        written = Path(folder) / "written.xml"
+        ovtrim("optimize", "-m", save(model, Path(folder) / "model.xml"), "-o", written)
+        for ours, right in zip(openvino_outputs(written, inputs, repeat), openvino_outputs(model, inputs, repeat)):
+            assert_close(ours, right)
 
 
 def parameter(array):
@@ -53,7 +78,7 @@ def test_loop_counts_and_conditions(rng, trips, starts, stop_at, iterations):
     # NumPy, since after no iteration OpenVINO's CPU plugin loses the dimensions of the joined output.
     steps = inputs[0] + np.cumsum(np.arange(iterations, dtype=np.float32))[None, :, None]
     expected = [steps[:, -1:] if iterations else inputs[0], steps]
-    check_model(model, inputs, expected=None if iterations else expected, dynamic=iterations > 0, fixed={1, 2})
+    check_flow(model, inputs, expected=None if iterations else expected, dynamic=iterations > 0, fixed={1, 2})
 
 
 def test_a_loop_that_never_ends_is_refused(tmp_path):
@@ -68,7 +93,7 @@ def test_shapes_change_between_iterations(rng):
     longer = op.concat([carried, op.reduce_sum(carried, [1], True)], 1)
     loop, results = loop_over(const(5), const(TRUE), [const(TRUE), longer], [carried])
     loop.set_merged_input(carried, x.output(0), results[1])
-    check_model(finished(loop, [op.relu(loop.get_iter_value(results[1], -1))], [x]), inputs)
+    check_flow(finished(loop, [op.relu(loop.get_iter_value(results[1], -1))], [x]), inputs)
 
 
 def test_back_edges_that_swap_two_values(rng):
@@ -79,7 +104,7 @@ def test_back_edges_that_swap_two_values(rng):
     loop.set_merged_input(a, outer[0].output(0), results[1])
     loop.set_merged_input(b, outer[1].output(0), results[2])
     outputs = [loop.get_iter_value(result, -1) for result in results[1:]]
-    check_model(finished(loop, outputs, outer), inputs, expected=inputs[::-1])
+    check_flow(finished(loop, outputs, outer), inputs, expected=inputs[::-1])
 
 
 def scan(x, state, weight, axis, part, reverse_input, reverse_output):
@@ -107,7 +132,7 @@ def test_tensor_iterator_in_both_directions(rng, axis, part):
     parameters = [parameter(array) for array in inputs]
     directions = [(False, False), (True, True), (True, False)]
     outputs = [output for direction in directions for output in scan(*parameters, axis, part, *direction)]
-    check_model(ov.Model(outputs, parameters), inputs, fixed={1, 2})
+    check_flow(ov.Model(outputs, parameters), inputs, fixed={1, 2})
 
 
 @pytest.mark.parametrize(("start", "stride", "end", "rows"), [(1, 1, 3, [1, 2, 3]), (-2, -1, 2, [4, 3, 2])])
@@ -120,7 +145,7 @@ def test_tensor_iterator_over_part_of_an_axis(rng, start, stride, end, rows):
     node.set_sliced_input(item, x.output(0), start, stride, 1, end, 0)
     joined = node.get_concatenated_slices(body.get_results()[0].output(0), 0, 1, 1, -1, 0)
     # `end` is included, as in OpenVINO's shape inference; its CPU plugin stops one short.
-    check_model(finished(node, [joined], [x]), inputs, expected=[-inputs[0][rows]])
+    check_flow(finished(node, [joined], [x]), inputs, expected=[-inputs[0][rows]])
 
 
 def branch(condition, then_inputs, then_function, else_inputs, else_function):
@@ -146,7 +171,7 @@ def test_if_with_other_inputs_and_shapes_in_each_branch(rng, condition):
     flag, x, y = parameters = [parameter(array) for array in inputs]
     outputs = branch(flag, [x], lambda a: [op.relu(a), a], [y, x], lambda b, a: [op.concat([a, b], 0), b * b])
     outputs += branch(flag, [], lambda: [const([1.0, 2.0])], [x], lambda a: [op.reduce_sum(a, [0])])
-    check_model(ov.Model([op.negative(output) for output in outputs], parameters), inputs, fixed={0})
+    check_flow(ov.Model([op.negative(output) for output in outputs], parameters), inputs, fixed={0})
 
 
 def test_a_loop_in_an_if_in_a_loop(rng):
@@ -167,7 +192,7 @@ def test_a_loop_in_an_if_in_a_loop(rng):
     for index in range(6):
         steps.append(steps[-1] + sum(range(index)) if index % 2 else steps[-1] / 2)
     model = finished(loop, [loop.get_concatenated_slices(results[1], 0, 1, 1, -1, 0)], [x])
-    check_model(model, inputs, expected=[np.concatenate(steps[1:])])
+    check_flow(model, inputs, expected=[np.concatenate(steps[1:])])
 
 
 def variable(name, shape):
@@ -187,7 +212,7 @@ def test_state(rng, repeat):
     delayed = op.read_value(const(reals(rng, 2, 3)), previous) * const(2.0)
     sinks = [op.assign(summed, total), op.assign(longer, history), op.assign(op.abs(summed), previous)]
     model = ov.Model([op.result(value) for value in (summed, longer, delayed)], sinks, [x])
-    check_model(model, inputs, repeat=repeat, dynamic=False)
+    check_flow(model, inputs, repeat=repeat, dynamic=False)
 
 
 def test_state_of_opset3(rng):
@@ -195,7 +220,7 @@ def test_state_of_opset3(rng):
     x = parameter(inputs[0])
     summed = make_node("ReadValue", 3, [const(reals(rng, 4))], variable_id="sum") + x
     sink = make_node("Assign", 3, [summed], variable_id="sum")
-    check_model(ov.Model([op.result(summed)], [sink], [x]), inputs, repeat=2, dynamic=False)
+    check_flow(ov.Model([op.result(summed)], [sink], [x]), inputs, repeat=2, dynamic=False)
 
 
 def test_a_state_that_outgrows_its_declared_shape_is_refused(rng, tmp_path):
