@@ -67,6 +67,19 @@ bool has_vnni([[maybe_unused]] Isa isa) {
 #endif
 }
 
+bool widens_f16_for_free() {
+#if defined(__x86_64__)
+  static const bool is_amd = [] {
+    unsigned vendor = 0;
+    __get_cpuid_max(0, &vendor);
+    return vendor == signature_AMD_ebx;
+  }();
+  return is_amd;
+#else
+  return false;
+#endif
+}
+
 bool is_usable(Isa isa) {
   const char* setting = std::getenv("OVTRIM_MAX_ISA");
   if (!setting || !*setting) return cpu_supports(isa);

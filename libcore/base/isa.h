@@ -17,6 +17,8 @@ std::optional<Isa> isa_named(std::string_view name);
 bool cpu_supports(Isa isa);
 // Whether this CPU has the integer dot products that extend avx2 or avx512.
 bool has_vnni(Isa isa);
+// Whether it widens f16 on other ports than those that multiply, as AMD's do.
+bool widens_f16_for_free();
 // Whether this CPU has it and OVTRIM_MAX_ISA allows it. Fails if that variable holds no instruction set.
 bool is_usable(Isa isa);
 

@@ -1,5 +1,6 @@
 #include "libcore/base/memory.h"
 
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 #include <cstdlib>
@@ -28,9 +29,13 @@ std::byte* Storage::reserve(int64_t bytes) {
   if (data_ && bytes <= capacity_) return data_;
   std::free(std::exchange(data_, nullptr));
   capacity_ = 0;
-  const int64_t rounded = round_up(std::max<int64_t>(bytes, 1), kAlignment);
-  if (fits_this_machine(rounded)) data_ = static_cast<std::byte*>(std::aligned_alloc(kAlignment, rounded));
+  // Huge pages save most page faults of a first run, and map evenly onto the second cache.
+  constexpr int64_t kHugePage = 2 << 20;
+  const int64_t alignment = bytes >= kHugePage / 4 ? kHugePage : kAlignment;
+  const int64_t rounded = round_up(std::max<int64_t>(bytes, 1), alignment);
+  if (fits_this_machine(rounded)) data_ = static_cast<std::byte*>(std::aligned_alloc(alignment, rounded));
   OVTRIM_CHECK(data_, "out of memory: %ld bytes are needed at once; use smaller inputs or a larger machine", bytes);
+  if (alignment == kHugePage) madvise(data_, rounded, MADV_HUGEPAGE);
   capacity_ = rounded;
   return data_;
 }

@@ -95,6 +95,12 @@ enum class Method : uint8_t {
 // The largest norm of two i16 vectors whose product fits 32 bits, less what rounding `depth` items may add to it.
 inline float i16_norm_limit(int64_t depth) { return 46300 - __builtin_sqrtf(static_cast<float>(depth)); }
 
+// Input channels up to `end` share a scale, which is given relative to the first segment's. The weights follow suit.
+struct Segment {
+  int32_t end = 0;
+  float scale = 1;
+};
+
 // A MatMul with constant weights, or a convolution.
 struct LayerParameters {
   Window window;
@@ -108,7 +114,8 @@ struct LayerParameters {
   uint8_t joins_taps = 0;     // a row of the window is one run of input, and is padded to whole words as one
   uint8_t padding_level = 0;  // the level that stands for zero
   uint8_t unused = 0;
-  Link dequantize;  // for a depthwise layer on levels
+  InlineVector<Segment, 4> segments;  // of an int8 layer whose input channels have several scales
+  Link dequantize;                    // for a depthwise layer on levels
   Chain chain;
 };
 

@@ -6,6 +6,10 @@
 
 #include "libplugins/cpu/parameters.h"
 
+namespace ovtrim {
+struct LinearSource;
+}
+
 namespace ovtrim::cpu {
 
 constexpr int64_t kWordBytes = 4;
@@ -42,7 +46,8 @@ struct Tile {
   int64_t first_row = 0, first_column = 0;
 };
 
-// target = clamp(start + left * weights + addend). Each sum is taken in the order of its depth, whatever the tiling.
+// target = activation(start + left * weights + addend). Each sum is taken in the order of its depth, whatever the
+// tiling.
 struct Product {
   // A left row is `run_count` runs of `run_words` words, at the same offsets from each row's pointer.
   const std::byte* const* left = nullptr;
@@ -58,9 +63,16 @@ struct Product {
   Rows target;
   // For f32 products. Without data they count as zero; `start` is readable to the end of its panel.
   Rows start, addend;
-  float low = -INFINITY, high = INFINITY;
-  // For integer products, which give f32 too: a factor for each row, if any.
+  const float* slopes = nullptr;  // of a PRelu, for each column
+  bool clamps = false;
+  float low = 0, high = 0;
+  // For int8 products, which give f32: if there is a `start`, the factor of the sums that are added to it.
+  float scale = 1;
+  // For i16 products, which give f32 too: a factor for each row, readable for a tile past the last.
   const float* row_scales = nullptr;
+
+  // Tensors that are too large for the cache and are needed soon: each tile fetches its rows and columns of them.
+  Rows fetched[2];
 
   // Weights that are needed next, fetched while the multipliers are busy.
   const std::byte* upcoming = nullptr;
@@ -75,19 +87,51 @@ struct WeightBlock {
   int64_t first_row, rows;
 };
 
-// One output row of a depthwise convolution. The input may be read a few pixels past its end.
-struct DepthwiseRow {
+// Pixels whose rows may lie apart.
+struct Image {
+  Rows pixels;
+  int64_t row_step = 0;
+
+  Rows at(int64_t y, int64_t x = 0) const { return {pixels.at(x) + y * row_step, pixels.stride, pixels.kind}; }
+};
+
+// Some output rows of a depthwise convolution. The input may be read a few pixels past its end.
+struct DepthwiseBand {
   static constexpr int kMaxPixelsAtOnce = 8;
 
-  const std::byte* input;
-  int64_t pixel_step;
+  Image input;  // its steps lead from one output to the next
   const int64_t* tap_offsets;
   int64_t taps;
   const float* weights;  // [tap][channel, padded to panels]
   const float* bias;
-  int64_t pixels, channels;  // the channels are a multiple of 8
+  int64_t height, width, channels;
+  Image target;
+  int64_t first_pixel;  // among the epilogue's operands
+};
+
+// The items of some left rows that are not zero. Each run of a row is cut into blocks of up to `block_words` words,
+// whose weights fit the first cache. A block lists its items row by row, each with the offset of its row of weights.
+struct SparseRows {
+  // A product by them is this many vectors wide.
+  static constexpr int kVectors = 8;
+  static constexpr int64_t kBlockItems = 8192;
+  // Decoded panels lie a whole block apart, whatever its depth, so that their addresses differ by constants. The extra
+  // row keeps them from sharing cache sets.
+  static constexpr int64_t panel_items(int64_t columns) { return (kBlockItems / columns + 1) * kPanelColumns; }
+
+  float* values;
+  int32_t* offsets;
+  int32_t* starts;  // [block][row], and then the end
+  int64_t block_words;
+};
+
+// One output row of an Interpolate. Without a second row it is the nearest pixel, and only `first` counts.
+struct ResampledRow {
+  Rows sources[2];
+  float weights[2];
+  const LinearSource* across;
+  int64_t pixels, channels;
   Rows target;
-  float low, high;
 };
 
 // The pixels under one position of a pooling window.
@@ -120,9 +164,15 @@ constexpr int kWinogradPoints = kWinogradInputs * kWinogradInputs;
 struct Routines {
   void (*finish)(const Epilogue& epilogue, const Tile& tile) = nullptr;
   void (*multiply)(const Product& product) = nullptr;
+  // The same on f16 weights, which it widens in its registers.
+  void (*multiply_halves)(const Product& product) = nullptr;
   // Widens weights to f32 panels of block.rows rows. Null for weights that are multiplied as they are stored.
   void (*decode)(const WeightBlock& block, float* target) = nullptr;
-  void (*depthwise)(const DepthwiseRow& row) = nullptr;
+  void (*depthwise)(const Epilogue& epilogue, const DepthwiseBand& band) = nullptr;
+  // Lists the items of the left rows that are not zero, and multiplies by a block of them. See SparseRows.
+  int64_t sparse_columns = 0;
+  void (*compact)(const Product& product, SparseRows& rows) = nullptr;
+  void (*multiply_sparse)(const Product& product, const SparseRows& rows, int64_t block) = nullptr;
   // Rounds one left row of `product`, which is f32, to i16 of at most the given norm, and gives the factor that undoes
   // the scaling. That is NaN for a row that cannot be scaled. A vector past the end of `target` may be overwritten.
   float (*quantize_row)(const Product& product, int64_t row, float norm, int16_t* target) = nullptr;
@@ -142,8 +192,8 @@ struct Routines {
   // Gives 1 over the sum of the exponentials.
   float (*softmax_row)(const SoftmaxRow& row) = nullptr;
   void (*softmax_columns)(Rows source, Rows target, int64_t rows, int64_t columns) = nullptr;
-  // target = sum of weights[i] * sources[i]
-  void (*blend)(const float* const* sources, const float* weights, int count, int64_t columns, float* target) = nullptr;
+  void (*scale_row)(const float* source, float factor, int64_t columns, float* target) = nullptr;
+  void (*resample)(const ResampledRow& row) = nullptr;
   // values = values (link) others, in whole panels.
   void (*apply)(const Link& link, float* values, const float* others, int64_t count) = nullptr;
 };

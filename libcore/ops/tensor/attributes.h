@@ -31,7 +31,6 @@ struct SplitAttributes {
   int64_t num_splits = 0;
 };
 
-
 struct GatherAttributes {
   int64_t batch_dims = 0;
 };
@@ -56,6 +55,13 @@ struct BroadcastAttributes {
   BroadcastMode mode = BroadcastMode::numpy;
   // For pdpd; -1 aligns the last axes.
   int8_t axis = -1;
+};
+
+// DepthToSpace and SpaceToDepth.
+struct DepthAttributes {
+  enum class Mode : int64_t { blocks_first, depth_first };
+  int64_t block_size = 1;
+  Mode mode = Mode::blocks_first;
 };
 
 enum class PadMode : uint8_t { constant, edge, reflect, symmetric };

@@ -2,6 +2,7 @@
 #include "libcore/ops/op.h"
 #include "libcore/ops/operands.h"
 #include "libcore/ops/strided.h"
+#include "libcore/ops/tensor/attributes.h"
 
 namespace ovtrim {
 namespace {
@@ -11,12 +12,6 @@ enum class Towards { space, stack };
 void copy_between(const KernelContext& context, const StridedView& space, const StridedView& stack, Towards towards) {
   towards == Towards::space ? copy_view(context, space, stack) : copy_view(context, stack, space);
 }
-
-struct DepthAttributes {
-  enum class Mode : int64_t { blocks_first, depth_first };
-  int64_t block_size = 1;
-  Mode mode = Mode::blocks_first;
-};
 
 void infer_depth(const DepthAttributes& attributes, ShapeContext& context, Towards towards) {
   const int64_t block = attributes.block_size;

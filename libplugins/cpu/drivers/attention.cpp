@@ -106,10 +106,7 @@ void run_attention(const AttentionParameters& parameters, const KernelContext& c
     const Rows sums = Rows::of(workspace.at<float>(thread, sums_at), value.padded_columns());
     value.multiply(routines, scores, count, sums);
     const Rows output = rows_in(context.output(0), parameters.heads_inside[kOutput]).from(first);
-    for (int64_t i = 0; i < count; ++i) {
-      const float* source = sums.reals(i);
-      routines.blend(&source, &factors[i], 1, value.columns, output.reals(i));
-    }
+    for (int64_t i = 0; i < count; ++i) routines.scale_row(sums.reals(i), factors[i], value.columns, output.reals(i));
   });
 }
 

@@ -120,9 +120,8 @@ ChainHead take_head(Epilogue& epilogue, bool with_addend) {
   ChainHead head;
   const auto next_is = [&](Link::Kind kind) { return epilogue.links != epilogue.end && epilogue.links->kind == kind; };
   if (with_addend && next_is(Link::kAdd)) head.addend = epilogue.operands[epilogue.links++->operand];
-  if (next_is(Link::kClamp) && !epilogue.links->per_column) {
-    head.low = epilogue.constants[epilogue.links->a];
-    head.high = epilogue.constants[epilogue.links++->b];
+  if ((next_is(Link::kClamp) && !epilogue.links->per_column) || (next_is(Link::kPrelu) && epilogue.links->per_column)) {
+    head.activation = epilogue.links++;
   }
   return head;
 }

@@ -19,7 +19,7 @@ void compute_with_chain(const Chain& chain, const Shape& shape, const KernelCont
 // The first links of an epilogue, where a multiplying loop can apply them to its registers.
 struct ChainHead {
   Rows addend;
-  float low = -INFINITY, high = INFINITY;
+  const Link* activation = nullptr;  // a clamp for all columns, or a PRelu with a slope for each
 };
 
 // Removes those links from `epilogue`.

@@ -36,15 +36,15 @@ Layer::Layer(const LayerParameters& parameters, const Shape& input_shape, Layer*
   unit_columns_ = is_depthwise                                     ? group_panels_ * kPanelColumns
                   : geometry_.output[0] * geometry_.output[1] == 1 ? 128
                                                                    : 64;
+  if (skips_zeros()) unit_columns_ = routines.sparse_columns;
   units_per_group_ = ceil_div(group_columns_, unit_columns_);
   set_epilogue(bind_chain(parameters.chain, context));
 }
 
 void Layer::set_epilogue(const Epilogue& epilogue) {
-  epilogue_ = epilogue;
+  whole_epilogue_ = epilogue_ = epilogue;
   bias_ = epilogue.constants + parameters_.bias;
-  if (parameters_.method == Method::int8 || parameters_.method == Method::i16) return;
-  head_ = take_head(epilogue_, parameters_.method == Method::f32 && group_columns_ % 8 == 0);
+  if (parameters_.method == Method::f32) head_ = take_head(epilogue_, group_columns_ % 8 == 0);
 }
 
 int64_t Layer::buffered_bytes_per_row() const {
@@ -67,22 +67,32 @@ bool Layer::has_large_weights() const {
 void Layer::plan(int64_t rows, int64_t bands, Workspace& workspace) {
   const Window& window = parameters_.window;
   const int64_t input_rows = span_of(window, 0, rows);
-  if (upstream_) upstream_->plan(input_rows, bands, workspace);
+  streams_output_ = streams_operand_ = element_count(geometry_.output_shape) * kWordBytes > kCachedBytes;
+  if (upstream_) {
+    upstream_->plan(input_rows, bands, workspace);
+    upstream_->streams_output_ = false;
+  }
   workspace_ = &workspace;
   state_at_ = workspace.add(sizeof(State));
-  offsets_at_ = workspace.add(run_count_ * static_cast<int64_t>(sizeof(int64_t)));
-  const int64_t overreach = DepthwiseRow::kMaxPixelsAtOnce * window.strides[1] * buffer_.pixels.stride + kPanelRowBytes;
+  offsets_at_ = workspace.add(2 * run_count_ * static_cast<int64_t>(sizeof(int64_t)));
+  const int64_t overreach =
+      DepthwiseBand::kMaxPixelsAtOnce * window.strides[1] * buffer_.pixels.stride + kPanelRowBytes;
   if (is_buffered_) buffer_at_ = workspace.add(input_rows * buffer_.row_step + overreach);
 
   const int64_t pixels = rows * geometry_.output[1];
   const int64_t chunk = std::min(pixels, kMaxChunkRows);
+  if (parameters_.method == Method::depthwise) return;
   sums_at_ = workspace.add((chunk * unit_columns_ + kPanelColumns) * kWordBytes);
   const int64_t depth = parameters_.weights.depth;
   if (parameters_.method == Method::i16) prepared_at_ = workspace.add(chunk * (round_up(depth, 16) + 32) * kWordBytes);
+  if (skips_zeros())
+    prepared_at_ =
+        workspace.add((chunk * (depth + run_count_ + depth / kPanelColumns / 2) + 2 * kPanelColumns) * 2 * kWordBytes);
   if (parameters_.method != Method::f32 || !routines_.decode) return;
-  decodes_once_ = !has_large_weights() && (bands > 1 || pixels > chunk || upstream_);
+  decodes_once_ = !skips_zeros() && !has_large_weights() && (bands > 1 || pixels > chunk || upstream_);
   decoded_at_ = workspace.add(decodes_once_ ? parameters_.groups * group_panels_ * depth * kPanelRowBytes
-                                            : std::min(depth, kMaxDecodedDepth) * unit_columns_ * kWordBytes);
+                                            : std::max(std::min(depth, kMaxDecodedDepth) * unit_columns_ * kWordBytes,
+                                                       2 * SparseRows::kBlockItems * kWordBytes));
 }
 
 void Layer::reset(int thread) {
@@ -153,50 +163,49 @@ Image Layer::fetch(const Band& band) {
   return buffer;
 }
 
-void Layer::convolve_depthwise(const Band& band, const Image& input, const Image& target) {
-  const Window& window = parameters_.window;
-  const int64_t channels = parameters_.output_channels;
-  const int64_t width = geometry_.output[1];
-  const bool is_direct = epilogue_.links == epilogue_.end && channels % 8 == 0 && target.pixels.kind == Rows::kReals;
-  const Rows sums = Rows::of(workspace_->at<float>(band.thread, sums_at_), unit_columns_);
-  // Where a chain follows, short enough for the sums to stay in the first cache.
-  const int64_t pieces =
-      is_direct ? 1 : ceil_div(width, std::clamp<int64_t>(4096 / unit_columns_, 16, kMaxChunkRows - 8));
-  const int64_t piece = round_up(ceil_div(width, pieces), DepthwiseRow::kMaxPixelsAtOnce);
-  for (int64_t y = 0; y < band.end_row - band.first_row; ++y) {
-    for (int64_t x = 0; x < width; x += piece) {
-      const int64_t pixels = std::min(piece, width - x);
-      routines_.depthwise({input.at(y * window.strides[0], x * window.strides[1]).data,
-                           window.strides[1] * input.pixels.stride, workspace_->at<int64_t>(band.thread, offsets_at_),
-                           run_count_, reinterpret_cast<const float*>(weights_), bias_, pixels, round_up(channels, 8),
-                           is_direct ? target.at(y, x) : sums, head_.low, head_.high});
-      const int64_t first_pixel = (band.image * geometry_.output[0] + band.first_row + y) * width + x;
-      if (!is_direct) routines_.finish(epilogue_, {sums, target.at(y, x), pixels, channels, first_pixel});
-    }
-  }
-}
-
 void Layer::produce(const Band& band, const Image& target) {
   const Image input = fetch(band);
-  if (parameters_.method == Method::depthwise) return convolve_depthwise(band, input, target);
 
   const Window& window = parameters_.window;
   const int64_t width = geometry_.output[1];
   const int64_t height = band.end_row - band.first_row;
+  const int64_t pixel_step = window.strides[1] * input.pixels.stride;
+  const int64_t row_step = window.strides[0] * input.row_step;
+  const int64_t first_pixel = (band.image * geometry_.output[0] + band.first_row) * width;
+  const int64_t* offsets = workspace_->at<int64_t>(band.thread, offsets_at_);
+  if (parameters_.method == Method::depthwise) {
+    return routines_.depthwise(whole_epilogue_, {{{input.pixels.data, pixel_step}, row_step},
+                                                 offsets,
+                                                 run_count_,
+                                                 reinterpret_cast<const float*>(weights_),
+                                                 bias_,
+                                                 height,
+                                                 width,
+                                                 parameters_.output_channels,
+                                                 target,
+                                                 first_pixel});
+  }
+
   // A product's target has one stride, so a padded one is filled row by row.
   const int64_t stretch = target.row_step == width * target.pixels.stride ? height * width : width;
   constexpr int64_t kWholeTiles = 24;
   const int64_t chunk = round_up(ceil_div(stretch, ceil_div(stretch, kMaxChunkRows)), kWholeTiles);
-  const int64_t pixel_step = window.strides[1] * input.pixels.stride;
-  const int64_t first_pixel = (band.image * geometry_.output[0] + band.first_row) * width;
   const std::byte* left[kMaxChunkRows];
-  Product product{left, 0, workspace_->at<int64_t>(band.thread, offsets_at_), run_count_, run_words_};
+  Product product{left, 0, offsets, run_count_, run_words_};
   for (int64_t done = 0, y = 0, x = 0; done < height * width; done += product.rows) {
     const Rows chunk_target = target.at(y, x);
     product.rows = std::min(chunk, stretch - done % stretch);
-    for (int64_t row = 0; row < product.rows; ++row) {
-      left[row] = input.pixels.data + y * window.strides[0] * input.row_step + x * pixel_step;
-      if (++x == width) x = 0, ++y;
+    for (int64_t row = 0; row < product.rows;) {
+      const std::byte* pixel = input.pixels.data + y * row_step + x * pixel_step;
+      const int64_t end = std::min(product.rows, row + width - x);
+      x += end - row;
+      for (; row < end; ++row, pixel += pixel_step) left[row] = pixel;
+      if (x == width) x = 0, ++y;
+    }
+    // The pixels that follow are on their way while these are multiplied.
+    if (!is_buffered_ && run_count_ == 1 && geometry_.input[0] * geometry_.input[1] * input_.stride > kCachedBytes) {
+      product.upcoming = left[product.rows - 1] + pixel_step;
+      product.upcoming_bytes = product.rows * pixel_step;
     }
     multiply_pixels(band, product, first_pixel + done, chunk_target);
   }

@@ -6,14 +6,6 @@
 
 namespace ovtrim::cpu {
 
-// Pixels whose rows may lie apart.
-struct Image {
-  Rows pixels;
-  int64_t row_step = 0;
-
-  Rows at(int64_t y, int64_t x = 0) const { return {pixels.at(x) + y * row_step, pixels.stride, pixels.kind}; }
-};
-
 // Some rows of one image of the batch, and of those some groups of columns, for one thread.
 struct Band {
   int thread;
@@ -36,6 +28,7 @@ class Layer {
   int64_t buffered_bytes_per_row() const;
   int64_t multiplications_per_row() const;
   bool has_large_weights() const;
+  bool skips_zeros() const { return routines_.sparse_columns > 0; }
 
   void set_epilogue(const Epilogue& epilogue);
   // For bands of up to `rows` rows, about `bands` of them a thread.
@@ -51,8 +44,13 @@ class Layer {
   State& state(int thread) const;
   Image fetch(const Band& band);
   void fill(const Band& band, int64_t first, int64_t end, const Image& target);
-  void convolve_depthwise(const Band& band, const Image& input, const Image& target);
+
   void multiply_pixels(const Band& band, Product product, int64_t first_pixel, Rows target);
+  bool compact_rows(const Band& band, int64_t first_pixel, const Product& product, SparseRows& rows);
+  void multiply_unit_sparsely(const Block& block, Product product, const SparseRows& rows);
+  void choose_depth(const Block& block, const Product& whole, int64_t depth, int64_t most_words,
+                    Product& product) const;
+  void set_fetched(const Block& block, Rows target, int64_t row, Product& product) const;
   void multiply_unit(const Block& block, Product product);
   void multiply_unscaled_rows(const Block& block, int64_t first, const Product& product) const;
 
@@ -63,6 +61,7 @@ class Layer {
   Rows input_;
   const std::byte* weights_;
   const float* bias_ = nullptr;
+  Epilogue whole_epilogue_;
   Epilogue epilogue_;  // what the head leaves
   ChainHead head_;
 
@@ -71,6 +70,7 @@ class Layer {
   int64_t group_columns_, group_panels_, unit_columns_, units_per_group_;
   int64_t run_count_, run_words_;
   bool decodes_once_ = false;
+  bool streams_output_ = false, streams_operand_ = false;
 
   const Workspace* workspace_ = nullptr;
   int64_t state_at_ = 0, offsets_at_ = 0, buffer_at_ = 0, decoded_at_ = 0, sums_at_ = 0, prepared_at_ = 0;

@@ -10,12 +10,16 @@ constexpr int64_t kMaxChunkRows = 288;
 // The most rows of weights that are decoded at once.
 constexpr int64_t kMaxDecodedDepth = 512;
 
+// A larger tensor comes from beyond the second cache.
+constexpr int64_t kCachedBytes = 512 << 10;
+
 // What one thread's buffers hold.
 struct Layer::State {
   int64_t image = -1;
   int64_t first_row = 0, end_row = 0;
   int64_t prepared = -1;
   bool is_decoded = false;
+  bool is_sparse = false;
   bool has_unscaled_rows = false;
 };
 

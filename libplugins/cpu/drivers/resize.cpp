@@ -32,16 +32,9 @@ void run_resize(const InterpolateAttributes& parameters, const KernelContext& co
   context.parallel_ranges(to[0] * to[1], to[2] * to[3], [&](int64_t first, int64_t end) {
     for (int64_t row = first; row < end; ++row) {
       const LinearSource down = source_of(2, row % to[1]);
-      const Rows upper = input.from((row / to[1] * from[1] + down.first) * from[2]);
-      const Rows lower = input.from((row / to[1] * from[1] + down.second) * from[2]);
-      for (int64_t x = 0; x < to[2]; ++x) {
-        const LinearSource& side = across[x];
-        const float* const sources[] = {upper.reals(side.first), upper.reals(side.second), lower.reals(side.first),
-                                        lower.reals(side.second)};
-        const float weights[] = {down.first_weight * side.first_weight, down.first_weight * side.second_weight,
-                                 down.second_weight * side.first_weight, down.second_weight * side.second_weight};
-        routines.blend(sources, weights, is_nearest ? 1 : 4, to[3], output.reals(row * to[2] + x));
-      }
+      const auto row_at = [&](int64_t y) { return input.from((row / to[1] * from[1] + y) * from[2]); };
+      routines.resample({{row_at(down.first), is_nearest ? Rows{} : row_at(down.second)}, {down.first_weight, down.second_weight},
+                         across, to[2], to[3], output.from(row * to[2])});
     }
   });
 }

@@ -5,7 +5,7 @@ namespace ovtrim::cpu {
 namespace {
 
 // The buffers of a band take a part of the second cache, and leave the rest to weights and the output.
-constexpr int64_t kBandBytes = 256 << 10;
+constexpr int64_t kBandBytes = 384 << 10;
 // Less than this takes about as long as waking a thread.
 constexpr int64_t kMultiplicationsPerTask = 200'000;
 
@@ -21,7 +21,8 @@ Split choose_split(const Layer& layer, bool may_split_columns, int64_t threads) 
   const int64_t chunk_rows = std::max<int64_t>(kMaxChunkRows / width, 1);
   const int64_t buffered = layer.buffered_bytes_per_row();
   const int64_t rows =
-      buffered ? std::max(kBandBytes / buffered, layer.has_large_weights() ? chunk_rows : 1) : chunk_rows;
+      buffered ? std::max(kBandBytes / buffered, layer.has_large_weights() || layer.skips_zeros() ? chunk_rows : 1)
+               : chunk_rows;
   Split split{ceil_div(height, rows)};
   const int64_t tasks = geometry.batch * height * layer.multiplications_per_row() / kMultiplicationsPerTask;
   threads = std::min(threads, tasks);

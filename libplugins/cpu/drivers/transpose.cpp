@@ -8,8 +8,8 @@ namespace {
 
 using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
 
-void transpose_four(Rows source, Rows target) {
-  const auto row = [&](int i) { return *reinterpret_cast<const Four*>(source.at(i)); };
+[[gnu::always_inline]] inline void transpose_four(Rows source, Rows target, int last_row = 3) {
+  const auto row = [&](int i) { return *reinterpret_cast<const Four*>(source.at(std::min(i, last_row))); };
   const Four low[] = {__builtin_shufflevector(row(0), row(1), 0, 4, 1, 5),
                       __builtin_shufflevector(row(2), row(3), 0, 4, 1, 5)};
   const Four high[] = {__builtin_shufflevector(row(0), row(1), 2, 6, 3, 7),
@@ -112,6 +112,11 @@ void run(const TransposeParameters& parameters, const KernelContext& context) {
 void transpose_block(Rows source, Rows target, int64_t rows, int64_t columns) {
   if (source.kind == Rows::kLevels) return transpose_items<uint8_t>(source, target, rows, columns);
   source.kind = target.kind = Rows::kReals;
+  if (rows == 3 && target.stride == 3 * kWordBytes) {
+    // Colour planes to pixels: each pixel is stored as four, of which the next overwrites the last.
+    for (; columns > 4; columns -= 4, source = source.from(0, 4), target = target.from(4))
+      transpose_four(source, target, 2);
+  }
   const int64_t whole_rows = rows / 4 * 4;
   const int64_t whole_columns = columns / 4 * 4;
   for (int64_t column = 0; column < whole_columns; column += 4) {

@@ -1,5 +1,5 @@
-// 3x3 convolution by Winograd's F(4x4, 3x3). The weights are transformed as they are used, a block at a time in the
-// first cache. That costs less than fetching transformed weights, which are eight times as large, from memory.
+// 3x3 convolution by Winograd's F(4x4, 3x3). The weights are transformed as they are used, a block at a time, which
+// costs less than fetching transformed weights, which are eight times as large, from memory.
 #include <cstring>
 
 #include "libplugins/cpu/drivers/chain.h"
@@ -13,6 +13,7 @@ constexpr int64_t kMaxTiles = 96;
 // A block's transformed input and its products share the second cache.
 constexpr int64_t kBlockBytes = 700 << 10;
 constexpr int64_t kKeptWeightBytes = 320 << 10;
+constexpr int64_t kWeightBlockItems = 8192;  // of each point
 constexpr int64_t kStripTiles = 7;
 
 class Winograd {
@@ -41,7 +42,7 @@ class Winograd {
     input_step_ = most_tiles * row_words_ * kWordBytes + kAlignment;
     product_step_ = most_tiles * unit * kWordBytes + kAlignment;
     keeps_weights_ = blocks > threads && kWinogradPoints * channels_ * padded_columns_ * kWordBytes <= kKeptWeightBytes;
-    block_channels_ = keeps_weights_ ? channels_ : ceil_div(channels_, ceil_div(channels_, 2048 / unit));
+    block_channels_ = keeps_weights_ ? channels_ : ceil_div(channels_, ceil_div(channels_, kWeightBlockItems / unit));
     weights_step_ = block_channels_ * unit * kWordBytes + kAlignment;
     state_at_ = workspace_.add(sizeof(State));
     zeros_at_ = workspace_.add(row_words_ * kWordBytes);

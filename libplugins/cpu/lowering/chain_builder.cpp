@@ -23,6 +23,21 @@ bool gains_from_levels(const CpuLowering& lowering, const Value& value) {
          });
 }
 
+bool lower_in_order(CpuLowering& lowering, const Node& node, const Value& source, const Shape& order) {
+  if (order.empty()) return false;
+  const Stored form = lowering.arranged(source, order);
+  const bool reads_levels = form.levels && source.shape[order.back()] == node.output().shape[order.back()];
+  ChainBuilder chain(lowering, source, order);
+  if (reads_levels) chain.start_with(*form.levels);
+  if (!chain.take(node, true)) return false;
+  chain.extend(true);
+  chain.settle_output();
+  std::vector<SlotId> inputs{reads_levels ? form.slot : lowering.reals(source, order)};
+  const Chain bound = chain.bind(inputs);
+  chain.emit_step(lowering.tuned_step("chain", node, bound), std::move(inputs));
+  return true;
+}
+
 }  // namespace
 
 Columns collapsed(Columns values) {
@@ -30,7 +45,7 @@ Columns collapsed(Columns values) {
   return values;
 }
 
-void ChainBuilder::start_from_levels(Affine affine) {
+void ChainBuilder::start_with(Affine affine) {
   steps_.push_back(
       {.kind = Link::kAffine, .a = std::move(affine.scale), .b = std::move(affine.shift), .follows_levels = true});
 }
@@ -68,6 +83,20 @@ void ChainBuilder::stop_at_levels() {
 
 void ChainBuilder::settle_output() {
   if (final_levels() && gains_from_levels(*lowering_, *end_)) stop_at_levels();
+}
+
+bool ChainBuilder::has_operands() const {
+  return std::ranges::any_of(steps_, [](const Step& step) { return step.operand; });
+}
+
+void ChainBuilder::pick_columns(const std::vector<int64_t>& sources) {
+  for (Step& step : steps_) {
+    for (Columns* values : {&step.a, &step.b}) {
+      Columns picked;
+      for (const int64_t source : sources) picked.push_back(column(*values, source));
+      if (values->size() > 1 || step.kind == Link::kPrelu) *values = std::move(picked);
+    }
+  }
 }
 
 Link ChainBuilder::link_of(const Step& step) {
@@ -129,17 +158,14 @@ bool lower_elementwise(CpuLowering& lowering, const Node& node) {
   const auto candidates = std::span(node.inputs()).first(node.input_count() == 2 && !node.is("PRelu") ? 2 : 1);
   const Value& source = **std::ranges::max_element(candidates, {}, merit);
   if (!std::get<0>(merit(&source))) return false;
-  const Stored form = lowering.stored(source);
-  const bool reads_levels = form.levels && source.shape[form.order.back()] == shape[form.order.back()];
-  ChainBuilder chain(lowering, source, form.order);
-  if (reads_levels) chain.start_from_levels(*form.levels);
-  if (!chain.take(node, true)) return false;
-  chain.extend(true);
-  chain.settle_output();
-  std::vector<SlotId> inputs{reads_levels ? form.slot : lowering.reals(source, form.order)};
-  const Chain bound = chain.bind(inputs);
-  chain.emit_step(lowering.tuned_step("chain", node, bound), std::move(inputs));
-  return true;
+  const Shape present = lowering.stored(source).order;
+  const Shape plain = plain_order(shape.size());
+  // A few channels would leave most lanes idle, for each operand again.
+  const bool is_narrow = candidates.size() == 2 && !lowering.is_constant(node.input(0)) &&
+                         !lowering.is_constant(node.input(1)) && !shape.empty() &&
+                         shape[present.back()].max < kPanelColumns / 2 && shape.back().min >= kPanelColumns;
+  return lower_in_order(lowering, node, source, is_narrow ? plain : present) ||
+         (shape.size() > 2 && lower_in_order(lowering, node, source, channels_last(shape.size())));
 }
 
 }  // namespace ovtrim::cpu

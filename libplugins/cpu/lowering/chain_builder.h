@@ -12,7 +12,7 @@ class ChainBuilder {
       : lowering_(&lowering), end_(&start), order_(order) {}
 
   // Where the input is levels or integer sums, or lacks a scale.
-  void start_from_levels(Affine affine);
+  void start_with(Affine affine);
   // Takes in the node, which reads end(), if it can. Only a chain that runs alone may broadcast its operands cheaply.
   bool take(const Node& node, bool may_broadcast);
   // Takes in nodes for as long as each is the only reader of end(), and its other input is there already.
@@ -26,6 +26,10 @@ class ChainBuilder {
   void stop_at_levels();
   // A link that is not part of the chain, but shares its constants.
   Link side_link(const Affine& affine);
+
+  // Makes column i of the chain what column sources[i] was. Only for a chain without operands.
+  void pick_columns(const std::vector<int64_t>& sources);
+  bool has_operands() const;
 
   // Appends the constants and the operands to a step's inputs.
   Chain bind(std::vector<SlotId>& inputs);

@@ -139,7 +139,7 @@ bool ChainBuilder::take_fake_quantize(const Node& node) {
     steps_.pop_back();
   }
   steps_.push_back(std::move(step));
-  start_from_levels(
+  start_with(
       {map_columns([top](double first, double last) { return (last - first) / top; }, out_low, out_high), out_low});
   return true;
 }
@@ -172,7 +172,12 @@ bool ChainBuilder::take_activation(const Node& node) {
   const PartialShape& slopes = node.input(1).shape;
   const bool by_channel = slopes.size() == 1 && order_.size() >= 2 && slopes[0].overlaps(end_->shape[1]);
   const std::optional<Columns> values = columns_of(node.input(1), by_channel ? 1 : -1);
-  return values && add({Link::kPrelu, *values});
+  if (!values) return false;
+  // A product applies slopes in its registers only if each column has one.
+  const Dim columns = end_->shape[order_.back()];
+  return add({Link::kPrelu, values->size() == 1 && columns.is_static() && columns.min > 0
+                                ? Columns(columns.min, values->front())
+                                : *values});
 }
 
 bool ChainBuilder::take(const Node& node, bool may_broadcast) {

@@ -171,7 +171,7 @@ SlotId CpuLowering::reals(const Value& value, const Shape& order) {
     if (other.order == order && !other.levels) return other.slot;
   }
   ChainBuilder chain(*this, value, order);
-  chain.start_from_levels(*form.levels);
+  chain.start_with(*form.levels);
   const SlotId slot = chain.emit_alone(*value.producer, form.slot);
   forms_.at(&value).push_back({slot, order});
   return slot;

@@ -1,9 +1,9 @@
 #include "libplugins/cpu/lowering/layer_plan.h"
 
 #include <cmath>
+#include <utility>
 
 #include "libcore/ops/math/attributes.h"
-#include "libplugins/cpu/routines.h"
 
 namespace ovtrim::cpu {
 namespace {
@@ -35,14 +35,22 @@ Columns without_gaps(const Columns& values, const MatrixMap& map) {
   return kept;
 }
 
-bool suits_winograd(const LayerParameters& layer, const PartialShape& output) {
+// One row of sums takes eight vectors, and a block of the input whole ones.
+bool suits_skipping(const LayerParameters& layer, const LayerContext& context) {
+  constexpr int64_t kFewestRows = 16;
+  return context.has_many_zeros && layer.groups == 1 && layer.input_channels % kPanelColumns == 0 &&
+         layer.input_channels >= 64 && layer.output_channels >= 128 &&
+         element_count(context.output).max / layer.output_channels >= kFewestRows;
+}
+
+bool suits_winograd(const LayerParameters& layer, const LayerContext& context) {
   const Window& window = layer.window;
   for (const int axis : {0, 1}) {
     if (window.kernel[axis] != 3 || window.strides[axis] != 1 || window.dilations[axis] != 1) return false;
   }
-  // Below about three tiles, transforming the weights costs more than it saves.
-  constexpr int64_t kFewestPixels = 36;
-  return layer.groups == 1 && layer.input_channels % 8 == 0 && element_count(output, 2).max >= kFewestPixels;
+  // With few tiles, transforming the weights costs more than it saves, or than skipping zeros does.
+  const int64_t fewest_pixels = suits_skipping(layer, context) ? 100 : 36;
+  return layer.groups == 1 && layer.input_channels % 8 == 0 && element_count(context.output, 2).max >= fewest_pixels;
 }
 
 // In cycles of AVX-512: half the products are saved, and each row pays for its norm, its rounding and its scales.
@@ -52,26 +60,48 @@ bool suits_i16(const LayerParameters& layer) {
   return layer.groups == 1 && depth * columns / 64 > 40 + depth / 4 + columns / 6;
 }
 
-// The level that padding needs, if one stands for zero.
+// The level that padding needs, if one stands for zero. Limits that were stored as f16 miss it by up to 1/16.
 std::optional<uint8_t> zero_level(const Window& window, const Affine& levels) {
   bool is_padded = window.auto_pad == AutoPad::same_upper || window.auto_pad == AutoPad::same_lower;
   for (const int axis : {0, 1}) is_padded |= window.pads_begin[axis] > 0 || window.pads_end[axis] > 0;
   if (!is_padded || window.taps() * (window.auto_pad != AutoPad::explicit_pads) == 1) return 0;
   const float level = -levels.shift[0] / levels.scale[0];
-  if (!(level >= 0 && level <= UINT8_MAX && std::fabs(level - std::rint(level)) < 1e-4F)) return std::nullopt;
+  if (!(level >= 0 && level <= UINT8_MAX && std::fabs(level - std::rint(level)) <= 1.0F / 16)) return std::nullopt;
   return static_cast<uint8_t>(std::rint(level));
 }
 
+// After a Concat, stretches of channels differ in scale. Gives false if there are too many, or they split a word.
+bool find_segments(LayerParameters& layer, const Affine& levels) {
+  if (levels.scale.size() + levels.shift.size() == 2) return true;
+  if (layer.groups > 1 || levels.shift != Columns{0} || levels.scale[0] == 0) return false;
+  for (int32_t end = 1; end <= layer.input_channels; ++end) {
+    if (end < layer.input_channels && levels.scale[end] == levels.scale[end - 1]) continue;
+    if (end % 4 || layer.segments.size() == 4) return false;
+    layer.segments.push_back({end, levels.scale[end - 1] / levels.scale[0]});
+  }
+  layer.joins_taps = false;
+  return true;
+}
+
 bool plan_int8(LayerPlan& plan, const Weights& weights, bool is_depth_major, const Affine& levels) {
-  if (levels.scale.size() > 1 || levels.shift.size() > 1) return false;
-  const std::optional<uint8_t> padding = zero_level(plan.parameters.window, levels);
-  const MatrixMap map = map_of(plan.parameters, is_depth_major, false, 4);
-  const std::optional<PackedWeights> packed = padding ? weights.pack_int8(map) : std::nullopt;
+  LayerParameters layer = plan.parameters;
+  const std::optional<uint8_t> padding = zero_level(layer.window, levels);
+  if (!padding || !find_segments(layer, levels)) return false;
+  MatrixMap map = map_of(layer, is_depth_major, false, 4);
+  if (!layer.segments.empty()) {
+    const std::vector<int64_t> by_tap = std::exchange(map.rows, {});
+    for (int32_t first = 0; const Segment& segment : layer.segments) {
+      for (auto tap = by_tap.begin(); tap != by_tap.end(); tap += layer.input_channels) {
+        map.rows.insert(map.rows.end(), tap + first, tap + segment.end);
+      }
+      first = segment.end;
+    }
+  }
+  const std::optional<PackedWeights> packed = weights.pack_int8(map);
   if (!packed) return false;
-  plan.weights = *packed;
-  plan.parameters.method = Method::int8;
-  plan.parameters.padding_level = *padding;
-  plan.epilogue = {without_gaps(packed->scales, map), without_gaps(packed->sums, map)};
+  layer.method = Method::int8;
+  layer.padding_level = *padding;
+  plan = {layer, *packed, {without_gaps(packed->scales, map), without_gaps(packed->sums, map)}};
   for (size_t i = 0; i < plan.epilogue.scale.size(); ++i) {
     plan.epilogue.shift[i] =
         static_cast<float>(double{plan.epilogue.shift[i]} * plan.epilogue.scale[i] * levels.shift[0]);
@@ -150,11 +180,11 @@ bool has_integer_weights(const CpuLowering& lowering, const Node& node) {
 
 std::string LayerPlan::family() const {
   if (parameters.method == Method::depthwise) return "depthwise";
-  return (is_winograd ? "winograd_" : "gemm_") + std::string(weights.format);
+  return (is_winograd ? "winograd_" : skips_zeros ? "sparse_" : "gemm_") + std::string(weights.format);
 }
 
-LayerPlan plan_layer(const LayerParameters& parameters, const Weights& weights, bool is_depth_major,
-                     const PartialShape& output, const std::optional<Affine>& levels, const Options& options) {
+LayerPlan plan_layer(const LayerParameters& parameters, const Weights& weights, const LayerContext& context,
+                     const Options& options) {
   LayerPlan plan{parameters};
   LayerParameters& layer = plan.parameters;
   if (layer.method == Method::depthwise) {
@@ -162,15 +192,18 @@ LayerPlan plan_layer(const LayerParameters& parameters, const Weights& weights, 
     return plan;
   }
   layer.joins_taps = layer.groups == 1 && layer.window.dilations[layer.window.rank == 2] == 1;
-  if (!levels || !plan_int8(plan, weights, is_depth_major, *levels)) {
-    plan.is_winograd = suits_winograd(layer, output) && weights.is_half_or_single() && weights.is_finite();
-    const MatrixMap map = map_of(layer, is_depth_major, plan.is_winograd, 1);
+  if (!context.levels || !plan_int8(plan, weights, context.is_depth_major, *context.levels)) {
+    plan.is_winograd = suits_winograd(layer, context) && weights.is_half_or_single() && weights.is_finite();
+    const MatrixMap map = map_of(layer, context.is_depth_major, plan.is_winograd, 1);
     const bool has_even_runs = layer.input_channels / layer.groups % 2 == 0;
     if (plan.is_winograd) {
       plan.weights = weights.pack(map, {"f16"}, true);
     } else if (options.precision == InferPrecision::i16 && suits_i16(layer) && weights.is_finite()) {
       layer.method = Method::i16;
       plan.weights = weights.pack_i16(map);
+    } else if (suits_skipping(layer, context) && weights.is_half_or_single() && weights.is_finite()) {
+      plan.skips_zeros = true;
+      plan.weights = weights.pack(map, {"f16"}, true);
     } else {
       plan.weights = has_even_runs ? weights.pack(map, {"f16", "bf16", "u8", "u4", "nf4"}, true)
                                    : weights.pack(map, {"f16", "bf16", "u8"}, true);
@@ -181,16 +214,27 @@ LayerPlan plan_layer(const LayerParameters& parameters, const Weights& weights, 
   return plan;
 }
 
+void LayerPlan::scale_sums(ChainBuilder& chain) const {
+  if (epilogue.scale != Columns{1} || epilogue.shift != Columns{0}) chain.start_with(epilogue);
+}
+
+LayerParameters LayerPlan::bind(CpuLowering& lowering, ChainBuilder& chain, std::vector<SlotId>& inputs) const {
+  LayerParameters layer = parameters;
+  if (layer.method == Method::f32 || layer.method == Method::depthwise)
+    layer.bias = chain.take_bias(layer.output_channels);
+  layer.weights_input = static_cast<int32_t>(inputs.size());
+  inputs.push_back(lowering.builder().add_constant(weights.bytes));
+  layer.chain = chain.bind(inputs);
+  return layer;
+}
+
 SlotId emit_inner_layer(CpuLowering& lowering, const Node& node, const LayerParameters& parameters,
-                        const std::vector<float>& weights, const std::vector<float>& bias, SlotId input) {
-  LayerPlan plan =
-      plan_layer(parameters, Weights::of(weights), false, node.input(0).shape, std::nullopt, lowering.options());
-  ChainBuilder chain(lowering, node.output(), {});
-  chain.start_from_levels({plan.epilogue.scale, bias});
-  if (plan.parameters.method == Method::f32) plan.parameters.bias = chain.take_bias(parameters.output_channels);
-  std::vector<SlotId> inputs{input, lowering.builder().add_constant(plan.weights.bytes)};
-  plan.parameters.chain = chain.bind(inputs);
-  return lowering.emit(lowering.tuned_step(plan.family(), node, plan.parameters), std::move(inputs));
+                        const std::vector<float>& weights, ChainBuilder& chain, SlotId input) {
+  // The chain is complete, and may have no room for the scales of i16.
+  const LayerPlan plan = plan_layer(parameters, Weights::of(weights), {node.input(0).shape}, Options{});
+  std::vector<SlotId> inputs{input};
+  const LayerParameters layer = plan.bind(lowering, chain, inputs);
+  return lowering.emit(lowering.tuned_step(plan.family(), node, layer), std::move(inputs));
 }
 
 }  // namespace ovtrim::cpu

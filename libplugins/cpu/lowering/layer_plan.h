@@ -18,17 +18,31 @@ struct LayerPlan {
   PackedWeights weights;
   Affine epilogue;  // what makes reals of the sums
   bool is_winograd = false;
+  bool skips_zeros = false;
 
   std::string family() const;
+  // Puts the epilogue, if there is one, at the front of the chain.
+  void scale_sums(ChainBuilder& chain) const;
+  // Appends the weights and what the chain needs to a step's inputs.
+  LayerParameters bind(CpuLowering& lowering, ChainBuilder& chain, std::vector<SlotId>& inputs) const;
 };
 
-// `output` gives the size of the result where it is known. `levels` is set if the input can be had as levels.
-// The weights of a convolution are [groups * out, in, taps...]; `is_depth_major` is for a MatMul's [in, out].
-LayerPlan plan_layer(const LayerParameters& parameters, const Weights& weights, bool is_depth_major,
-                     const PartialShape& output, const std::optional<Affine>& levels, const Options& options);
+// What is known of a layer's surroundings.
+struct LayerContext {
+  PartialShape output;
+  std::optional<Affine> levels;  // if the input can be had as levels
+  bool has_many_zeros = false;   // the input comes from a ReLU
+  bool is_depth_major = false;   // the weights are a MatMul's [in, out], and not [groups * out, in, taps...]
+};
+
+LayerPlan plan_layer(const LayerParameters& parameters, const Weights& weights, const LayerContext& context,
+                     const Options& options);
 
 // Adds a step for a layer that feeds another kernel and not a value of the graph.
 SlotId emit_inner_layer(CpuLowering& lowering, const Node& node, const LayerParameters& parameters,
-                        const std::vector<float>& weights, const std::vector<float>& bias, SlotId input);
+                        const std::vector<float>& weights, ChainBuilder& chain, SlotId input);
+
+// For a convolution whose chain has been gathered; false if it is best computed as planned.
+bool lower_regrouped(CpuLowering& lowering, const Node& node, const LayerPlan& plan, ChainBuilder& chain);
 
 }  // namespace ovtrim::cpu

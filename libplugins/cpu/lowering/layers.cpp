@@ -6,7 +6,7 @@ namespace ovtrim::cpu {
 namespace {
 
 // A tensor of this size would leave the second cache between two layers.
-constexpr int64_t kSpillingBytes = 500 << 10;
+constexpr int64_t kSpillingBytes = 400 << 10;
 // A stack decodes each layer's weights once and keeps them.
 constexpr int64_t kMostStackedWeights = 32 << 10;
 
@@ -15,20 +15,25 @@ struct Planned {
   ChainBuilder chain;
 };
 
+bool follows_relu(const Value& value, int depth) {
+  const Node& node = *value.producer;
+  if (node.is("Relu")) return true;
+  const bool keeps_zeros = node.traits().is_view || node.is_any_of({"Concat", "Transpose", "Pad"});
+  return keeps_zeros && depth > 0 && follows_relu(node.input(0), depth - 1);
+}
+
 LayerPlan plan_node(const CpuLowering& lowering, const Node& node, const LayerParameters& parameters,
                     const std::optional<Affine>& levels) {
   const bool is_depth_major = node.is("MatMul") && !node.attributes<MatMulAttributes>().transpose_b;
-  return plan_layer(parameters, Weights(lowering, node.input(1)), is_depth_major, node.output().shape, levels,
-                    lowering.options());
+  return plan_layer(parameters, Weights(lowering, node.input(1)),
+                    {node.output().shape, levels, follows_relu(node.input(0), 3), is_depth_major}, lowering.options());
 }
 
 Planned with_chain(CpuLowering& lowering, const Node& node, LayerPlan plan, const Shape& order) {
   ChainBuilder chain(lowering, node.output(), order);
-  const Method method = plan.parameters.method;
-  const bool has_real_sums = method == Method::f32 || method == Method::depthwise;
-  if (!has_real_sums || plan.epilogue.scale != Columns{1}) chain.start_from_levels(plan.epilogue);
+  plan.scale_sums(chain);
   chain.extend();
-  if (has_real_sums) plan.parameters.bias = chain.take_bias(plan.parameters.output_channels);
+
   lowering.absorb(node);
   return {std::move(plan), std::move(chain)};
 }
@@ -36,7 +41,7 @@ Planned with_chain(CpuLowering& lowering, const Node& node, LayerPlan plan, cons
 // All layers of a stack but the depthwise ones share one format, which names the family.
 bool joins_stack(const LayerPlan& plan, std::string& format) {
   const LayerParameters& layer = plan.parameters;
-  if (layer.window.rank != 2 || plan.is_winograd) return false;
+  if (layer.window.rank != 2 || plan.is_winograd || plan.skips_zeros) return false;
   if (layer.method == Method::depthwise) return true;
   const std::string own = plan.weights.format;
   if ((own != "f32" && own != "f16" && own != "int8") || (!format.empty() && own != format)) return false;
@@ -83,6 +88,7 @@ bool lower_layer(CpuLowering& lowering, const Node& node) {
 
   std::vector<Planned> stack;
   stack.push_back(with_chain(lowering, node, plan_node(lowering, node, *parameters, input.levels), output_order));
+  if (lower_regrouped(lowering, node, stack[0].plan, stack[0].chain)) return true;
   LayerParameters& first = stack[0].plan.parameters;
   const bool reads_levels = input.levels && (first.method == Method::int8 || first.method == Method::depthwise);
   if (reads_levels && first.method == Method::depthwise) first.dequantize = stack[0].chain.side_link(*input.levels);
@@ -97,61 +103,11 @@ bool lower_layer(CpuLowering& lowering, const Node& node) {
 
   std::vector<SlotId> inputs{reads_levels ? input.slot : lowering.reals(node.input(0), order)};
   StackParameters layers;
-  for (auto& [plan, chain] : stack) {
-    plan.parameters.weights_input = static_cast<int32_t>(inputs.size());
-    inputs.push_back(lowering.builder().add_constant(plan.weights.bytes));
-    plan.parameters.chain = chain.bind(inputs);
-    layers.layers.push_back(plan.parameters);
-  }
+  for (auto& [plan, chain] : stack) layers.layers.push_back(plan.bind(lowering, chain, inputs));
   stack.back().chain.emit_step(stack.size() == 1
                                    ? lowering.tuned_step(stack[0].plan.family(), node, layers.layers[0])
                                    : lowering.tuned_step("stack_" + (format.empty() ? "f32" : format), node, layers),
                                std::move(inputs));
-  return true;
-}
-
-// Output i * stride + phase sums input i - t times tap phase + t * stride: a convolution with a set of output channels
-// for each phase.
-bool lower_transposed_convolution(CpuLowering& lowering, const Node& node) {
-  const Value& weights = node.input(1);
-  const auto& attributes = node.attributes<TransposedConvolutionAttributes>();
-  if (!is_real_tensor(node.input(0)) || node.input_count() > 2 || !lowering.is_constant(weights) ||
-      weights.shape.size() != 4 || !weights.shape.is_static() || element_count(weights.shape) == 0 ||
-      attributes.window.auto_pad != AutoPad::explicit_pads) {
-    return false;
-  }
-  const Shape shape = weights.shape.to_shape();
-  const std::optional<Window> window = window_of(attributes.window, {shape[2], shape[3]});
-  if (!window || window->dilations[0] != 1 || window->dilations[1] != 1) return false;
-  InterleaveParameters interleave{attributes, *window};
-  LayerParameters layer{.window = {.rank = 2}, .input_channels = static_cast<int32_t>(shape[0])};
-  for (const int axis : {0, 1}) {
-    if (window->strides[axis] > window->kernel[axis]) return false;
-    const int64_t extra = axis < attributes.output_padding.size() ? attributes.output_padding[axis] : 0;
-    layer.window.kernel[axis] = static_cast<int32_t>(ceil_div(window->kernel[axis], window->strides[axis]));
-    layer.window.pads_begin[axis] = layer.window.kernel[axis] - 1;
-    layer.window.pads_end[axis] = layer.window.pads_begin[axis] +
-                                  static_cast<int32_t>(ceil_div(std::max<int64_t>(extra, 0), window->strides[axis]));
-    interleave.added[axis] = layer.window.pads_end[axis];
-  }
-  layer.output_channels = static_cast<int32_t>(window->strides[0] * window->strides[1] * shape[1]);
-
-  const std::vector<float> values = Weights(lowering, weights).reals();
-  std::vector<float> phased(layer.output_channels * shape[0] * layer.window.taps());
-  for (int64_t i = 0; i < std::ssize(values); ++i) {
-    const int64_t y = i / shape[3] % shape[2];
-    const int64_t x = i % shape[3];
-    const int64_t plane = i / (shape[2] * shape[3]);
-    const int64_t output =
-        (y % window->strides[0] * window->strides[1] + x % window->strides[1]) * shape[1] + plane % shape[1];
-    const int64_t reversed_tap = y / window->strides[0] * layer.window.kernel[1] + x / window->strides[1];
-    phased[(output * shape[0] + plane / shape[1] + 1) * layer.window.taps() - 1 - reversed_tap] = values[i];
-  }
-  const SlotId phases =
-      emit_inner_layer(lowering, node, layer, phased, {0}, lowering.reals(node.input(0), channels_last(4)));
-  ChainBuilder chain(lowering, node.output(), channels_last(4));
-  chain.extend();
-  chain.emit("interleave", node, interleave, {phases});
   return true;
 }
 

@@ -112,7 +112,7 @@ bool lower_normalization(CpuLowering& lowering, const Node& node) {
   if (parameters.groups > 0) order = channels_last(rank);
   const SlotId input = lowering.reals(data, order);
   ChainBuilder chain(lowering, node.output(), order);
-  if (affine) chain.start_from_levels(*affine);
+  if (affine) chain.start_with(*affine);
   chain.extend();
   chain.emit(parameters.groups > 0 ? "normalize_groups" : "normalize_rows", node, parameters, {input});
   return true;
@@ -135,7 +135,7 @@ bool lower_mean(CpuLowering& lowering, const Node& node) {
     if (keep_dims || !is_reduced) order.push_back(keep_dims ? axis : axis - std::popcount(*axes & (bit_set(axis) - 1)));
   }
   ChainBuilder chain(lowering, node.output(), order);
-  if (form.levels) chain.start_from_levels(*form.levels);
+  if (form.levels) chain.start_with(*form.levels);
   chain.extend();
   chain.emit("mean", node, MeanParameters{first_axis, keep_dims}, {form.slot});
   return true;

@@ -143,8 +143,10 @@ bool lower_recurrent(CpuLowering& lowering, const Node& node) {
   const std::vector<float> bias = padded_gates(biases, layer, bias_parts, 0, layer.gates);
   const LayerParameters projection{.input_channels = static_cast<int32_t>(node.input(first_weights).shape.back().min),
                                    .output_channels = static_cast<int32_t>(bias.size())};
+  ChainBuilder chain(lowering, node.output(), {});
+  chain.start_with({{1}, bias});
   std::vector<SlotId> inputs{emit_inner_layer(lowering, node, projection,
-                                              padded_gates(input_weights, layer, layer.gates, 0, layer.gates), bias,
+                                              padded_gates(input_weights, layer, layer.gates, 0, layer.gates), chain,
                                               lowering.reals(x, plain_order(x.shape.size())))};
   for (int i = 1; i < first_weights; ++i)
     inputs.push_back(lowering.slot_as(node.input(i), arithmetic_type(node.input(i).type)));

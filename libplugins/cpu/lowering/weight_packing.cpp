@@ -137,8 +137,9 @@ std::optional<PackedWeights> Weights::pack_int8(const MatrixMap& map) const {
   for (size_t column = 0; column < map.columns.size(); ++column) {
     const int64_t start = map.columns[column];
     const int64_t first = std::max<int64_t>(start, 0) + map.rows[0];
-    const float zero = zero_.at(first) + signed_offset(codes_.type);
-    if (zero != std::rint(zero) || std::fabs(zero) > 512) return std::nullopt;
+    // Quantisers leave zero points such as 7.6e-6.
+    const float zero = std::rint(zero_.at(first)) + signed_offset(codes_.type);
+    if (std::fabs(zero_.at(first) - std::rint(zero_.at(first))) > 1e-4F || std::fabs(zero) > 512) return std::nullopt;
     int64_t sum = 0;
     for (size_t row = 0; start != kGap && row < map.rows.size(); ++row) {
       if (map.rows[row] == kGap) continue;

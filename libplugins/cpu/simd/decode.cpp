@@ -73,6 +73,7 @@ struct QuantileCodes {
 
 }  // namespace
 
+void decode_f32(const WeightBlock& block, float* target) { widen<float>(block, target); }
 void decode_f16(const WeightBlock& block, float* target) { widen<hwy::float16_t>(block, target); }
 void decode_bf16(const WeightBlock& block, float* target) { widen<hwy::bfloat16_t>(block, target); }
 void decode_u8(const WeightBlock& block, float* target) { dequantize(block, target, ByteCodes()); }

@@ -6,104 +6,138 @@
 HWY_BEFORE_NAMESPACE();
 namespace ovtrim::cpu::OVTRIM_ISA {
 
-// Spreads the fetching of Product::upcoming evenly over the inner loops.
-struct Lookahead {
-  const std::byte* next;
-  int64_t step;
+// Tiles of one shape down a strip of columns.
+struct TileRun {
+  int64_t row, end_row;
+  uint64_t column;
+  // Product::upcoming is fetched evenly over the inner loops.
+  const std::byte* upcoming;
+  int64_t upcoming_step;
 };
 
+// Keeps the compiler from specialising the code that follows for each value, which would double its size.
+template <class T>
+HWY_INLINE T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 template <class Dot, int kRows, int kVectors>
-HWY_NOINLINE void multiply_tile(const Product& product, int64_t row, int64_t column, Lookahead& lookahead) {
+HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
 #define FOR_ROWS OVTRIM_UNROLLED for (int r = 0; r < kRows; ++r)
 #define FOR_VECTORS OVTRIM_UNROLLED for (int v = 0; v < kVectors; ++v)
   using Sum = typename Dot::Sum;
   constexpr bool kIsReal = hwy::IsSame<Sum, V>();
-  // Rows past the end repeat the last one, and are not stored.
-  const int64_t last = product.rows - row - 1;
-  const std::byte* left[kRows];
-  Sum sums[kRows][kVectors];
-  FOR_ROWS left[r] = product.left[row + HWY_MIN(r, last)];
-  FOR_ROWS FOR_VECTORS sums[r][v] = Zero(DFromV<Sum>());
-  if constexpr (kIsReal) {
-    if (product.start.data) {
-      const float* start = product.start.reals(row, column);
-      FOR_ROWS {
-        FOR_VECTORS sums[r][v] = load(start + v * kLanes);
-        start += r < last ? product.start.stride / kWordBytes : 0;
-      }
-    }
-  }
-
-  const int64_t panel_stride = product.panel_stride;
-  const std::byte* weights =
-      product.weights + column / kPanelColumns * panel_stride + column % kPanelColumns * kWordBytes;
-  const std::byte* upcoming = lookahead.next;
-  const int64_t upcoming_step = lookahead.step;
-  const int64_t* run = product.run_offsets;
-  do {
-    int64_t offset = *run;
-    const int64_t end = offset + product.run_words * kWordBytes;
-    do {
-      if constexpr (kRows <= 6) {
-        __builtin_prefetch(upcoming, 0, 2);
-        upcoming += upcoming_step;
-      }
-      Sum right[kVectors];
-      FOR_VECTORS {
-        right[v] =
-            Dot::load(weights + v * kLanes / kPanelColumns * panel_stride + v * kLanes % kPanelColumns * kWordBytes);
-      }
-      FOR_ROWS {
-        const Sum word = Dot::broadcast(left[r] + offset);
-        FOR_VECTORS sums[r][v] = Dot::add(sums[r][v], word, right[v]);
-      }
-      weights += kPanelRowBytes;
-    } while ((offset += kWordBytes) < end);
-  } while (++run < product.run_offsets + product.run_count);
-  lookahead.next = upcoming;
-
+  const uint64_t column = tiles.column;
+  const std::byte* const first_weights =
+      product.weights + column / kPanelColumns * product.panel_stride + column % kPanelColumns * Dot::kWeightBytes;
+  const std::byte* upcoming = tiles.upcoming;
   // Columns come in eights, so only a vector of sixteen can be cut short.
   const Part tail(kLanes > 8 ? product.columns - column - (kVectors - 1) * kLanes : kLanes);
-  const Rows target = product.target.from(row, column);
-  if constexpr (kIsReal) {
-    if (product.addend.data) {
-      const float* addend = product.addend.reals(row, column);
-      FOR_ROWS {
-        FOR_VECTORS sums[r][v] =
-            Add(sums[r][v], v + 1 < kVectors ? load(addend + v * kLanes) : tail.load(addend + v * kLanes));
-        addend += r < last ? product.addend.stride / kWordBytes : 0;
+
+  for (int64_t row = tiles.row; row < tiles.end_row; row += kRows) {
+    // Rows past the end repeat the last one, and are not stored.
+    const int64_t last = product.rows - row - 1;
+    const auto next_row = [last](const float* items, const Rows& rows, int r) {
+      return reinterpret_cast<const float*>(reinterpret_cast<const std::byte*>(items) +
+                                            (rows.stride & opaque(r - last) >> 63));
+    };
+    const std::byte* left[kRows];
+    const std::byte* const* pointer = product.left + row;
+    FOR_ROWS {
+      left[r] = *pointer;
+      pointer -= opaque(r - last) >> 63;
+    }
+    if (product.fetched[0].data) fetch_tile(product, row, kRows, column, kVectors * kLanes);
+    Sum sums[kRows][kVectors];
+    FOR_ROWS FOR_VECTORS sums[r][v] = Dot::zero();
+    if constexpr (kIsReal) {
+      if (product.start.data) {
+        const float* start = product.start.reals(row, column);
+        FOR_ROWS {
+          FOR_VECTORS sums[r][v] = load(start + v * kLanes);
+          start = next_row(start, product.start, r);
+        }
       }
     }
-    if (product.low != -INFINITY || product.high != INFINITY) {
-      FOR_ROWS FOR_VECTORS sums[r][v] = clamp(sums[r][v], splat(product.low), splat(product.high));
-    }
-  }
-  const float* row_scales = product.row_scales;
-  FOR_ROWS {
-    if (r > last) break;
-    [[maybe_unused]] const V scale = splat(!kIsReal && row_scales ? row_scales[row + r] : 1);
-    FOR_VECTORS {
-      V result;
-      if constexpr (kIsReal) {
-        result = sums[r][v];
-      } else {
-        result = Mul(ConvertTo(Reals(), sums[r][v]), scale);
+
+    const int64_t panel_stride = product.panel_stride;
+    const std::byte* weights = first_weights;
+    const int64_t* run = product.run_offsets;
+    do {
+      int64_t offset = *run;
+      const int64_t end = offset + product.run_words * kWordBytes;
+      do {
+        __builtin_prefetch(upcoming, 0, 2);
+        upcoming = opaque(upcoming + tiles.upcoming_step);
+        decltype(Dot::load(weights)) right[kVectors];
+        FOR_VECTORS {
+          right[v] = Dot::load(weights + v * kLanes / kPanelColumns * panel_stride +
+                               v * kLanes % kPanelColumns * Dot::kWeightBytes);
+        }
+        FOR_ROWS {
+          const auto word = Dot::broadcast(left[r] + offset);
+          FOR_VECTORS sums[r][v] = Dot::add(sums[r][v], word, right[v]);
+        }
+        weights = opaque(weights + kPanelColumns * Dot::kWeightBytes);
+      } while ((offset += kWordBytes) < end);
+    } while (++run < product.run_offsets + product.run_count);
+
+    V results[kRows][kVectors];
+    if constexpr (kIsReal) {
+      FOR_ROWS FOR_VECTORS results[r][v] = sums[r][v];
+      if (product.addend.data) {
+        const float* addend = product.addend.reals(row, column);
+        FOR_ROWS {
+          FOR_VECTORS results[r][v] =
+              Add(results[r][v], v + 1 < kVectors ? load(addend + v * kLanes) : tail.load(addend + v * kLanes));
+          addend = next_row(addend, product.addend, r);
+        }
       }
-      v + 1 < kVectors ? store(result, target.reals(r, v * kLanes)) : tail.store(result, target.reals(r, v * kLanes));
+      if (product.slopes) {
+        FOR_VECTORS {
+          const V slope = load(product.slopes + column + v * kLanes);
+          FOR_ROWS results[r][v] = leak(results[r][v], slope);
+        }
+      } else if (product.clamps) {
+        FOR_ROWS FOR_VECTORS results[r][v] = clamp(results[r][v], splat(product.low), splat(product.high));
+      }
+    } else {
+      FOR_ROWS FOR_VECTORS results[r][v] = Dot::real(sums[r][v]);
+      if constexpr (Dot::kScalesRows) {
+        FOR_ROWS FOR_VECTORS results[r][v] = Mul(results[r][v], splat(product.row_scales[row + r]));
+      } else if (product.start.data) {
+        const float* start = product.start.reals(row, column);
+        FOR_ROWS {
+          FOR_VECTORS results[r][v] = MulAdd(results[r][v], splat(product.scale), load(start + v * kLanes));
+          start = next_row(start, product.start, r);
+        }
+      }
+    }
+    const int64_t target_stride = product.target.stride;
+    std::byte* target = product.target.data + row * target_stride + column * kWordBytes;
+    FOR_ROWS {
+      if (r == 0 || r <= opaque(last)) {
+        auto* items = reinterpret_cast<float*>(target);
+        FOR_VECTORS v + 1 < kVectors ? store(results[r][v], items + v * kLanes)
+                                     : tail.store(results[r][v], items + v * kLanes);
+      }
+      target += target_stride;
     }
   }
+  tiles.upcoming = upcoming;
 #undef FOR_ROWS
 #undef FOR_VECTORS
 }
 
 struct TileShape {
   int rows, vectors;
-  void (*multiply)(const Product& product, int64_t row, int64_t column, Lookahead& lookahead);
+  void (*multiply)(const Product& product, TileRun& tiles);
 };
 
 template <class Dot, int kRows, int kVectors>
 constexpr TileShape tile_shape() {
-  return {kRows, kVectors, multiply_tile<Dot, kRows, kVectors>};
+  return {kRows, kVectors, multiply_tiles<Dot, kRows, kVectors>};
 }
 
 // `shapes` go from wide to narrow and, at each width, from tall to short. They end with one of at most 8 columns or

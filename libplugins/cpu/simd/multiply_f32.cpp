@@ -4,19 +4,22 @@ HWY_BEFORE_NAMESPACE();
 namespace ovtrim::cpu::OVTRIM_ISA {
 namespace {
 
+template <class Weight>
 struct RealDot {
   using Sum = V;
-  static HWY_INLINE V load(const std::byte* words) { return OVTRIM_ISA::load(reinterpret_cast<const float*>(words)); }
+  static constexpr int kWeightBytes = sizeof(Weight);
+  static HWY_INLINE V zero() { return splat(0); }
+  static HWY_INLINE V load(const std::byte* items) { return OVTRIM_ISA::load(reinterpret_cast<const Weight*>(items)); }
   static HWY_INLINE V broadcast(const std::byte* word) { return splat(*reinterpret_cast<const float*>(word)); }
   static HWY_INLINE V add(V sum, V left, V right) { return MulAdd(left, right, sum); }
 };
 
 template <int kRows, int kVectors>
-constexpr TileShape kTile = tile_shape<RealDot, kRows, kVectors>();
+constexpr TileShape kTile = tile_shape<RealDot<float>, kRows, kVectors>();
 
 constexpr TileShape kShapes[] = {
 #if OVTRIM_AVX512
-    kTile<1, 8>, kTile<6, 4>, kTile<4, 4>, kTile<1, 4>, kTile<8, 3>, kTile<8, 2>, kTile<8, 1>,
+    kTile<1, 8>, kTile<6, 4>, kTile<4, 4>, kTile<8, 3>, kTile<8, 2>, kTile<8, 1>,
 #elif OVTRIM_AVX2
     kTile<1, 8>,
     kTile<6, 2>,
@@ -37,25 +40,50 @@ constexpr TileShape kShapes[] = {
 void multiply_in_tiles(const Product& product, const TileShape* shapes) {
   if (shapes->rows == 1 && product.rows > 1) ++shapes;
   const auto vectors = static_cast<uint32_t>(ceil_div(product.columns, kLanes));
-  Lookahead lookahead{product.weights, 0};
+  const auto rows = static_cast<uint32_t>(product.rows);
+  TileRun tiles{.upcoming = product.weights};
   if (product.upcoming_bytes > 0) {
-    const int64_t tiles = ceil_div(product.rows, shapes->rows) * ceil_div(vectors, shapes->vectors);
-    lookahead = {product.upcoming, ceil_div(product.upcoming_bytes, tiles * product.run_count * product.run_words)};
+    const int64_t count = ceil_div(rows, shapes->rows) * ceil_div(vectors, shapes->vectors);
+    tiles.upcoming = product.upcoming;
+    tiles.upcoming_step = ceil_div(product.upcoming_bytes, count * product.run_count * product.run_words);
   }
   for (uint32_t vector = 0; vector < vectors; vector += shapes->vectors) {
     while (shapes->vectors > static_cast<int>(vectors - vector)) ++shapes;
-    const TileShape* shape = shapes;
-    for (int64_t row = 0; row < product.rows; row += shape->rows) {
-      // A shorter tile takes over where one of it, or two in place of a tall and a short one, finish the rows.
-      for (const int64_t left = product.rows - row; shape[1].vectors == shape->vectors; ++shape) {
-        if (left > shape[1].rows && (left <= shape->rows + 1 || left > 2 * shape[1].rows)) break;
-      }
-      shape->multiply(product, row, vector * kLanes, lookahead);
+    tiles.column = vector * kLanes;
+    tiles.end_row = 0;
+    for (const TileShape* shape = shapes; tiles.end_row < rows; ++shape) {
+      // The next shape finishes the rows if it wastes less: with one tile, or two in place of a tall and a short one.
+      const auto height = static_cast<uint32_t>(shape->rows);
+      const auto shorter = static_cast<uint32_t>(shape[1].vectors == shape->vectors ? shape[1].rows : 0);
+      const auto left = static_cast<uint32_t>(rows - tiles.end_row);
+      uint32_t rest = left % height <= shorter ? left % height : 0;
+      if (rest > 1 && left > height && rest + height <= 2 * shorter) rest += height;
+      tiles.row = tiles.end_row;
+      tiles.end_row = rows - rest;
+      if (tiles.row < tiles.end_row) shape->multiply(product, tiles);
     }
   }
 }
 
 void multiply_f32(const Product& product) { multiply_in_tiles(product, kShapes); }
+
+#if OVTRIM_AVX512 || OVTRIM_AVX2
+void multiply_f16(const Product& product) {
+  using Dot = RealDot<hwy::float16_t>;
+  constexpr int kWide = kLanes / 4;
+  static constexpr TileShape kHalfShapes[] = {
+    tile_shape<Dot, 1, 8>(),
+    tile_shape<Dot, 6, kWide>(),
+    tile_shape<Dot, 4, kWide>(),
+#if OVTRIM_AVX512
+    tile_shape<Dot, 8, 2>(),
+#endif
+    tile_shape<Dot, 8, 1>(),
+    {}
+  };
+  multiply_in_tiles(product, kHalfShapes);
+}
+#endif
 
 }  // namespace ovtrim::cpu::OVTRIM_ISA
 HWY_AFTER_NAMESPACE();

@@ -31,7 +31,19 @@ HWY_INLINE W signed_high_bytes(W words) {
 }
 
 struct IntegerDot {
+#if OVTRIM_X86
+  // In the intrinsics' own type, which has 64-bit lanes, GCC keeps each sum twice and runs out of registers.
+  using Sum [[gnu::vector_size(kLanes * 4)]] = int32_t;
+  static HWY_INLINE Sum zero() { return Sum{}; }
+  static HWY_INLINE Sum plus(Sum sum, W more) { return sum + reinterpret_cast<Sum>(more.raw); }
+  static HWY_INLINE V real(Sum sum) { return V{__builtin_convertvector(sum, decltype(V::raw))}; }
+#else
   using Sum = W;
+  static HWY_INLINE W zero() { return Zero(Words()); }
+  static HWY_INLINE W plus(W sum, W more) { return Add(sum, more); }
+  static HWY_INLINE V real(W sum) { return ConvertTo(Reals(), sum); }
+#endif
+  static constexpr int kWeightBytes = kWordBytes;
   static HWY_INLINE W load(const std::byte* words) { return LoadU(Words(), reinterpret_cast<const int32_t*>(words)); }
   static HWY_INLINE W broadcast(const std::byte* word) {
     int32_t value = 0;
@@ -41,20 +53,22 @@ struct IntegerDot {
 };
 
 struct PairDot : IntegerDot {
-  static HWY_INLINE W add(W sum, W left, W right) { return Add(sum, pair_products(left, right)); }
+  static constexpr bool kScalesRows = true;
+  static HWY_INLINE Sum add(Sum sum, W left, W right) { return plus(sum, pair_products(left, right)); }
 };
 
 struct QuadDot : IntegerDot {
-  static HWY_INLINE W add(W sum, W left, W right) {
+  static constexpr bool kScalesRows = false;
+  static HWY_INLINE Sum add(Sum sum, W left, W right) {
     const W low_bytes = Set(Words(), 0x00FF00FF);
-    sum = Add(sum, pair_products(And(left, low_bytes), signed_high_bytes(ShiftLeft<8>(right))));
-    return Add(sum, pair_products(And(ShiftRight<8>(left), low_bytes), signed_high_bytes(right)));
+    sum = plus(sum, pair_products(And(left, low_bytes), signed_high_bytes(ShiftLeft<8>(right))));
+    return plus(sum, pair_products(And(ShiftRight<8>(left), low_bytes), signed_high_bytes(right)));
   }
 };
 
 #if OVTRIM_AVX512
 template <class Dot>
-constexpr TileShape kPlainShapes[] = {tile_shape<Dot, 4, 4>(), tile_shape<Dot, 8, 1>(), {}};
+constexpr TileShape kPlainShapes[] = {tile_shape<Dot, 4, 4>(), tile_shape<Dot, 4, 1>(), {}};
 #else
 template <class Dot>
 constexpr TileShape kPlainShapes[] = {tile_shape<Dot, hwy::IsSame<Dot, QuadDot>() ? 3 : 5, 2>(),
@@ -68,25 +82,24 @@ constexpr TileShape kPlainShapes[] = {tile_shape<Dot, hwy::IsSame<Dot, QuadDot>(
 
 // In assembly, so that the code around it needs no target of its own.
 #if OVTRIM_AVX512
-#define OVTRIM_VNNI(name) asm(name " %2, %1, %0" : "+v"(sum.raw) : "v"(left.raw), "v"(right.raw))
+#define OVTRIM_VNNI(name) asm(name " %2, %1, %0" : "+v"(sum) : "v"(left.raw), "v"(right.raw))
 template <class Dot>
-constexpr TileShape kVnniShapes[] = {
-    tile_shape<Dot, 6, 4>(), tile_shape<Dot, 4, 4>(), tile_shape<Dot, 8, 2>(), tile_shape<Dot, 8, 1>(), {}};
+constexpr TileShape kVnniShapes[] = {tile_shape<Dot, 6, 4>(), tile_shape<Dot, 8, 2>(), tile_shape<Dot, 8, 1>(), {}};
 #else
-#define OVTRIM_VNNI(name) asm("%{vex%} " name " %2, %1, %0" : "+x"(sum.raw) : "x"(left.raw), "x"(right.raw))
+#define OVTRIM_VNNI(name) asm("%{vex%} " name " %2, %1, %0" : "+x"(sum) : "x"(left.raw), "x"(right.raw))
 template <class Dot>
 constexpr TileShape kVnniShapes[] = {tile_shape<Dot, 6, 2>(), tile_shape<Dot, 8, 1>(), {}};
 #endif
 
-struct VnniPairDot : IntegerDot {
-  static HWY_INLINE W add(W sum, W left, W right) {
+struct VnniPairDot : PairDot {
+  static HWY_INLINE Sum add(Sum sum, W left, W right) {
     OVTRIM_VNNI("vpdpwssd");
     return sum;
   }
 };
 
-struct VnniQuadDot : IntegerDot {
-  static HWY_INLINE W add(W sum, W left, W right) {
+struct VnniQuadDot : QuadDot {
+  static HWY_INLINE Sum add(Sum sum, W left, W right) {
     OVTRIM_VNNI("vpdpbusd");
     return sum;
   }

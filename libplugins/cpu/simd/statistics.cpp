@@ -61,6 +61,10 @@ void column_moments(Rows source, int64_t rows, int64_t columns, float* means, fl
   }
 }
 
+void scale_row(const float* source, float factor, int64_t columns, float* target) {
+  along_row(columns, ROW_BODY { part.store(Mul(part.load(source + column), splat(factor)), target + column); });
+}
+
 float softmax_row(const SoftmaxRow& row) {
   const V lowest = splat(-INFINITY);
   const float* source = row.source;
@@ -96,8 +100,7 @@ float softmax_row(const SoftmaxRow& row) {
       });
   const float total = sum_of(sum);
   if (!row.divides) return 1 / total;
-  along_row(
-      row.columns, ROW_BODY { part.store(Mul(part.load(target + column), splat(1 / total)), target + column); });
+  scale_row(target, 1 / total, row.columns, target);
   return 1;
 }
 

@@ -55,8 +55,23 @@ HWY_INLINE V at_most(V value, V high) { return IfThenElse(Gt(value, high), high,
 #endif
 HWY_INLINE V clamp(V value, V low, V high) { return at_most(at_least(value, low), high); }
 
+HWY_INLINE V leak(V value, V slope) { return IfThenElse(Lt(value, splat(0)), Mul(value, slope), value); }
+
 HWY_INLINE float sum_of(V value) { return GetLane(SumOfLanes(Reals(), value)); }
 HWY_INLINE float max_of(V value) { return GetLane(MaxOfLanes(Reals(), value)); }
+
+HWY_INLINE void fetch_tile(const Product& product, int64_t row, int rows, int64_t column, int columns) {
+#pragma GCC unroll 1
+  for (const Rows& tensor : product.fetched) {
+    const std::byte* items = tensor.data + row * tensor.stride + column * kWordBytes;
+    if (!tensor.data) break;
+#pragma GCC unroll 1
+    for (int r = 0; r < rows; ++r, items += tensor.stride) {
+      OVTRIM_UNROLLED for (int line = 0; line < columns; line += kPanelColumns)
+          __builtin_prefetch(items + line * kWordBytes, 0, 2);
+    }
+  }
+}
 
 // The first lanes of a vector, for the end of a row. Memory beyond them is never touched, and they load as zero.
 class Part {

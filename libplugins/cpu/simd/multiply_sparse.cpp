@@ -1,0 +1,68 @@
+// Products that skip the zeros which a ReLU leaves. With finite weights they give the bits of the dense product.
+#include "libplugins/cpu/simd/vectors.h"
+
+#if OVTRIM_AVX512 || OVTRIM_AVX2
+
+HWY_BEFORE_NAMESPACE();
+namespace ovtrim::cpu::OVTRIM_ISA {
+
+void compact(const Product& product, SparseRows& rows) {
+  float* const values = rows.values;
+  int32_t* const offsets = rows.offsets;
+  int32_t* start = rows.starts;
+  int64_t count = 0;
+  for (int64_t run = 0; run < product.run_count; ++run) {
+    for (int64_t word = 0; word < product.run_words; word += rows.block_words) {
+      const int64_t words = HWY_MIN(rows.block_words, product.run_words - word);
+      for (int64_t row = 0; row < product.rows; ++row) {
+        *start++ = static_cast<int32_t>(count);
+        const float* source = reinterpret_cast<const float*>(product.left[row] + product.run_offsets[run]) + word;
+        W places = ShiftLeft<6>(Iota(Words(), 0));
+        static_assert(kPanelRowBytes == 1 << 6);
+        for (int64_t i = 0; i < words; i += kLanes, places = Add(places, Set(Words(), kLanes * kPanelRowBytes))) {
+          const V x = load(source + i);
+          const auto counts = Not(Eq(x, splat(0)));
+          store(Compress(x, counts), values + count);
+          StoreU(Compress(places, RebindMask(Words(), counts)), Words(), offsets + count);
+          count += static_cast<int64_t>(CountTrue(Reals(), counts));
+        }
+      }
+    }
+  }
+  *start = static_cast<int32_t>(count);
+}
+
+void multiply_sparse(const Product& product, const SparseRows& rows, int64_t block) {
+#define FOR_VECTORS OVTRIM_UNROLLED for (int v = 0; v < kVectors; ++v)
+  constexpr int kVectors = SparseRows::kVectors;
+  constexpr int64_t kPanelItems = SparseRows::panel_items(kVectors * kLanes);
+  const std::byte* weights = product.weights;
+  const float* const values = rows.values;
+  const int32_t* const offsets = rows.offsets;
+  const Rows start = product.start;
+  const Rows target = product.target;
+  const int32_t* starts = rows.starts + block * product.rows;
+  const int64_t lines_per_row = ceil_div(product.upcoming_bytes, product.rows * kPanelRowBytes);
+  const std::byte* upcoming = product.upcoming;
+  int64_t item = starts[0];
+  for (int64_t row = 0; row < product.rows; ++row) {
+    V sums[kVectors];
+    FOR_VECTORS sums[v] = load(start.reals(row, v * kLanes));
+    FOR_VECTORS __builtin_prefetch(start.reals(row + 2, v * kLanes));
+    for (int64_t i = 0; i < lines_per_row; ++i, upcoming += kPanelRowBytes) __builtin_prefetch(upcoming, 0, 2);
+    if (product.fetched[0].data) fetch_tile(product, row, 1, 0, kVectors * kLanes);
+    for (const int64_t end = starts[row + 1]; item < end; ++item) {
+      const V value = splat(values[item]);
+      const auto* right = reinterpret_cast<const float*>(weights + offsets[item]);
+      FOR_VECTORS sums[v] =
+          MulAdd(value, load(right + v * kLanes / kPanelColumns * kPanelItems + v * kLanes % kPanelColumns), sums[v]);
+    }
+    FOR_VECTORS store(sums[v], target.reals(row, v * kLanes));
+  }
+#undef FOR_VECTORS
+}
+
+}  // namespace ovtrim::cpu::OVTRIM_ISA
+HWY_AFTER_NAMESPACE();
+
+#endif
