@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from differential import Case, check, integers, reals
+from differential import Case, check, integers, make_node, reals
 from weights import CHANNELS
 
 COORDINATES = ["half_pixel", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn", "align_corners"]
@@ -58,17 +58,22 @@ def test_interpolate_as_pillow(rng, mode):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int32])
 def test_interpolate_rounds_and_saturates_integers(rng, dtype):
-    # Doubling has weights that f32 holds exactly, so that every kernel meets the same ties.
     def doubled(shape, axes, mode):
         data = integers(rng, *shape, low=0, high=256).astype(dtype)
-        return interpolate(11, data, [2 * shape[axis] for axis in axes], axes, mode=mode, cube_coeff=-0.5)
+        case = interpolate(11, data, [2 * shape[axis] for axis in axes], axes, mode=mode, cube_coeff=-0.5)
+        if not mode.endswith("pillow"):
+            return case  # doubling has weights that f32 holds exactly, so every kernel meets the same ties
+
+        def as_reals(*inputs):
+            resized = make_node("Interpolate", 11, inputs, **case.attributes)
+            return make_node("Convert", 1, [resized], destination_type="f32")
+
+        # Pillow's weights at the borders are inexact, so a tie may fall one level apart; the mean level is 50 or more.
+        return Case(as_reals, 11, case.inputs, tolerance=1 / 45)
 
     layouts = [((1, 3, 6, 9), [2, 3]), ((1, 6, 9, 3), [1, 2])]
-    check(
-        doubled(*layout, mode)
-        for layout in layouts
-        for mode in ["linear", "linear_onnx", "cubic", "bilinear_pillow", "bicubic_pillow"]
-    )
+    modes = ["linear", "linear_onnx", "cubic", "bilinear_pillow", "bicubic_pillow"]
+    check(doubled(*layout, mode) for layout in layouts for mode in modes)
 
 
 @pytest.mark.parametrize("mode", ["nearest", "linear_onnx", "linear"])

@@ -164,8 +164,9 @@ struct PositionSensitive : Op {
     expect_positive("output_dim", attributes.output_dim);
     expect_positive("group_size", attributes.group_size);
     if (attributes.mode != Mode::average) {
-      expect_positive("spatial_bins_x", attributes.spatial_bins_x);
-      expect_positive("spatial_bins_y", attributes.spatial_bins_y);
+      for (const int64_t bins : {attributes.spatial_bins_x, attributes.spatial_bins_y}) {
+        OVTRIM_CHECK(bins > 0 && bins <= 4096, "spatial_bins_x and spatial_bins_y must be from 1 to 4096");
+      }
     }
     const Dim planes = attributes.mode == Mode::bilinear ? Dim(attributes.spatial_bins_x) * attributes.spatial_bins_y
                                                          : Dim(attributes.group_size) * attributes.group_size;
