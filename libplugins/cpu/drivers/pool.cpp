@@ -24,11 +24,8 @@ void run_pool(const PoolParameters& parameters, const KernelContext& context, co
     const int64_t start = position * window.strides[axis] - geometry.pads_begin[axis];
     const int64_t step = window.dilations[axis];
     const IndexRange inside = indices_within(start, step, window.kernel[axis], geometry.input[axis]);
-    const int64_t padded = geometry.pads_begin[axis] + geometry.input[axis] + geometry.pads_end[axis];
-    const IndexRange counted = parameters.excludes_padding ? inside
-                                                           : indices_within(start + geometry.pads_begin[axis], step,
-                                                                            window.kernel[axis], padded);
-    return Reach{start + inside.begin * step, inside.size(), counted.size()};
+    return Reach{start + inside.begin * step, inside.size(),
+                 parameters.excludes_padding ? inside.size() : window.kernel[axis]};
   };
   const auto [height, width] = geometry.output;
   auto* across = context.scratch<Reach>(width);

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "libcore/ops/math/attributes.h"
+#include "libcore/ops/nn/window.h"
 #include "libcore/ops/vision/interpolate.h"
 #include "libplugins/cpu/lowering/layer_plan.h"
 
@@ -42,7 +43,7 @@ bool lower_pool(CpuLowering& lowering, const Node& node) {
   if (form.levels && (node.is("AvgPool") || !keeps_levels(*window, *form.levels)))
     form = {lowering.reals(node.input(0), order), order};
   form.slot = lowering.emit(
-      lowering.tuned_step("pool", node, PoolParameters{*window, node.is("AvgPool"), attributes.exclude_pad}),
+      lowering.tuned_step("pool", node, PoolParameters{*window, node.is("AvgPool"), !divides_by_kernel(attributes)}),
       {form.slot}, lowering.builder().type_of(form.slot));
   lowering.store(node.output(), form);
   return true;

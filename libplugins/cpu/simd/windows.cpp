@@ -18,6 +18,8 @@ HWY_INLINE V reduce_window(const PoolWindow& window, int64_t channel, V result, 
 }  // namespace
 
 void pool(const PoolWindow& window) {
+  // A window that covers only padding gives a finite number.
+  const float least = window.height * window.width > 0 ? -INFINITY : std::numeric_limits<float>::lowest();
   for (int64_t channel = 0; channel < window.channels; channel += kLanes) {
     const Part part(window.channels - channel);
     const auto real = [&](const std::byte* pixel) HWY_ATTR { return part.load(reinterpret_cast<const float*>(pixel)); };
@@ -30,7 +32,7 @@ void pool(const PoolWindow& window) {
       part.store(Mul(reduce_window(window, channel, splat(0), add), splat(window.factor)), target);
     } else {
       const auto larger = [&](V most, const std::byte* pixel) HWY_ATTR { return at_least(most, real(pixel)); };
-      part.store(reduce_window(window, channel, splat(-INFINITY), larger), target);
+      part.store(reduce_window(window, channel, splat(least), larger), target);
     }
   }
 }
