@@ -1,6 +1,8 @@
 # Whatever a runtime may hold is either a table or a part. Parts are built once; only tables depend on the usage.
 add_library(ovtrim_parts STATIC)
 target_link_libraries(ovtrim_parts PUBLIC Threads::Threads ${ovtrim_pugixml})
+# Exceptions keep the type information that they need.
+target_compile_options(ovtrim_parts PRIVATE -fno-rtti)
 
 add_library(ovtrim_tables OBJECT)
 target_link_libraries(ovtrim_tables PUBLIC ovtrim_parts)
