@@ -1,4 +1,5 @@
-// The pipeline, in order. A pass is chosen when the model holds one of its triggers, or always if it names none.
+// The pipeline, in order. A pass is chosen when the model holds one of its triggers and one of its anchors. These are
+// op types; "" stands for any op, and "?" for a dynamic shape.
 //
 //   STEP(key, summary)                      runs once on the model, if the options ask for it
 //   SWEEP(key, triggers, summary)           is called for the model and for each body
@@ -22,7 +23,7 @@ RULE(transpose_into_matmul, "Transpose", "MatMul", "turns a Transpose into a fla
 RULE(drop_broadcasts, "Broadcast Tile", "", "drops a Broadcast or Tile that an element-wise consumer does by itself")
 RULE(rearrange_weights, "Convert FakeQuantize", "Reshape Squeeze Unsqueeze Transpose Concat Slice StridedSlice Gather Split VariadicSplit", "folds what only moves compressed weights, in their stored type")
 SWEEP(fold_constants, "", "computes what depends on constants and static shapes alone")
-SWEEP(simplify_shapes, "ShapeOf Reshape", "follows dynamic dimensions, to share shape arithmetic or do without it")
+SWEEP(simplify_shapes, "?", "follows dynamic dimensions, to share shape arithmetic or do without it")
 RULE(merge_gathers, "ShapeOf", "Concat Unsqueeze Reshape", "merges the Gathers that pick neighbouring dimensions")
 RULE(eliminate_no_ops, "", "", "drops layers that change nothing")
 RULE(merge_converts, "Convert", "Convert", "skips a lossless Convert before another")
@@ -35,7 +36,7 @@ RULE(fuse_softplus, "Log", "Log", "makes a SoftPlus of log(1 + exp(x))")
 RULE(fuse_swish, "Sigmoid Exp SoftPlus", "Multiply Divide", "makes a Swish or Mish of its formula")
 RULE(fuse_hswish, "Clamp HSigmoid", "Multiply Divide", "makes an HSwish of x * relu6(x + 3) / 6")
 RULE(fuse_hsigmoid, "Clamp", "Multiply Divide Clamp", "makes an HSigmoid of relu6(x + 3) / 6")
-RULE(fuse_prelu, "Maximum Minimum Negative Select PRelu Relu", "Maximum Add Subtract Select PRelu", "makes a PRelu of max(x, a * x) and its equivalents")
+RULE(fuse_prelu, "Maximum Minimum Negative Select PRelu Multiply", "Maximum Add Subtract Select PRelu", "makes a PRelu of max(x, a * x) and its equivalents")
 RULE(fuse_mvn, "ReduceMean", "Divide Multiply", "makes an MVN of a spelled-out layer norm")
 RULE(fuse_group_norm, "MVN", "Add", "makes a GroupNormalization of an MVN between Reshapes, with its scale and bias")
 RULE(fuse_softmax, "Exp", "Divide", "makes a Softmax of its formula")

@@ -29,6 +29,8 @@ constexpr Stage kRepeatedStages[] = {
 #undef RULE
 };
 
+constexpr std::string_view kDynamicShapes = "?";
+
 // Models settle in two to four rounds. The limit keeps the time linear whatever the graph.
 constexpr int kMostRounds = 12;
 
@@ -102,10 +104,11 @@ class Pipeline {
   }
 
   int64_t run_stage(const Stage& stage) {
-    const Pass* pass = ops_among(stage.triggers).empty() ? nullptr : choose(stage.key);
-    if (!pass) return 0;
     const std::vector<const OpType*> anchors = ops_among(stage.anchors);
-    if (anchors.empty()) return 0;
+    const bool is_triggered =
+        stage.triggers == kDynamicShapes ? has_dynamic_shapes_ : !ops_among(stage.triggers).empty();
+    const Pass* pass = is_triggered && !anchors.empty() ? choose(stage.key) : nullptr;
+    if (!pass) return 0;
     if (stage.key == std::string_view("fold_constants")) context_.report.declined_folds.clear();
     return manager_.run(name_of_pass(stage.key), [&](Graph&) {
       context_.rewrites = 0;
@@ -135,6 +138,7 @@ class Pipeline {
   void survey() {
     rewriters_.clear();
     ops_.clear();
+    has_dynamic_shapes_ = false;
     survey(graph_);
   }
 
@@ -143,6 +147,7 @@ class Pipeline {
     Rewriter rewriter(graph, context_);
     for (const Node* node : rewriter.nodes()) {
       if (std::ranges::find(ops_, &node->op()) == ops_.end()) ops_.push_back(&node->op());
+      has_dynamic_shapes_ |= node->output_count() > 0 && !node->output().shape.is_static();
       for (const Body& body : node->bodies) survey(*body.graph);
     }
     rewriters_.push_back(std::move(rewriter));
@@ -153,6 +158,7 @@ class Pipeline {
   passes::RewriteContext context_;
   std::vector<Rewriter> rewriters_;
   std::vector<const OpType*> ops_;
+  bool has_dynamic_shapes_ = false;
   std::string missing_;
 };
 

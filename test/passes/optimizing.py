@@ -62,8 +62,8 @@ def pass_names():
     return [line.split()[0] for line in ovtrim("optimize", "--list-passes").stdout.splitlines()]
 
 
-def without_passes():
-    return [word for name in pass_names() for word in ("--disable-pass", name)]
+def without_passes(*spared):
+    return [word for name in pass_names() if name not in spared for word in ("--disable-pass", name)]
 
 
 class Optimized:

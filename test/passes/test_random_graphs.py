@@ -18,6 +18,7 @@ class RandomGraph:
 
     def __init__(self, seed):
         self.rng = np.random.default_rng(seed)
+        self.is_for_f16 = seed % 4 == 3
         self.input = op.parameter([self.choose([1, 2, -1]), *self.rng.integers(1, 5, 3).tolist()], name="x")
         self.tensors = [self.input.output(0)]
         steps = [
@@ -194,9 +195,23 @@ class RandomGraph:
             lambda: op.add(op.erf(op.divide(other, f32(2**0.5))), f32(1)),
             lambda: op.divide(op.clamp(op.add(other, f32(3)), 0, 6), f32(6)),
         ]
-        gate = self.choose(gates)()
+        # In f16 the root of 2 is off by 1e-4, and a fusion restores it, as OpenVINO's does.
+        gate = self.choose(gates[::2] if self.is_for_f16 else gates)()
         self.tensors.append(gate.output(0))
         return op.multiply(x, gate)
+
+
+def in_f16(model):
+    """The same layers, all in f16 and not yet optimised. The CPU runs them in f32, so any new rounding shows."""
+    ovtrim(
+        "optimize",
+        "-m",
+        save(model, "wide.xml"),
+        "--convert-precision",
+        "f32:f16",
+        *without_passes("convert-precision"),
+    )
+    return ov.Core().read_model("wide.opt.xml")
 
 
 def agree(outputs, expected):
@@ -223,7 +238,8 @@ def test_openvino_can_judge_nearly_all():
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("OVTRIM_RANDOM_GRAPHS", 60))))
 def test_random_graph(seed):
-    model = RandomGraph(seed).model()
+    graph = RandomGraph(seed)
+    model = in_f16(graph.model()) if graph.is_for_f16 else graph.model()
     result = Optimized(model).is_no_larger()
     inputs = inputs_for(model)
     plain = ovtrim_outputs("model.xml", inputs, *without_passes())

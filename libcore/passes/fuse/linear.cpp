@@ -55,8 +55,9 @@ std::optional<Shape> shape_on_weights(const Node& layer, const Shape& factor, bo
 
 // Plugins keep weights narrow only behind a single scale, so a second one must be able to merge with the first.
 bool has_room_for_scale(const Value& weights, const Shape& factor) {
-  if (stored_constant(weights)) return true;
+  // OpenVINO would fold a product of f16 constants, and so round the weights again.
   if (weights.type != ElementType::f32) return false;
+  if (stored_constant(weights)) return true;
   if (produced_by(weights, "FakeQuantize")) return element_count(factor, 1) == 1;
   const WithConstant scale = with_constant(weights, "Multiply");
   return scale && (has_one_element(*scale.constant) || broadcasts_into(factor, scale.constant->shape));
@@ -166,7 +167,9 @@ Value* fuse_input_scale(Rewriter& rewriter, Node& node) {
   const Node* multiply = only_for_us(node.input(0), "Multiply");
   const Scaling factor = multiply ? scaling_of(*multiply) : Scaling{};
   const Constant* weights = stored_constant(node.input(1));
-  if (!factor || !weights || !private_weights(node.input(1)) || !all_elements(factor.reals, is_finite)) return nullptr;
+  if (!factor || !weights || node.output().type != ElementType::f32 || !private_weights(node.input(1)) ||
+      !all_elements(factor.reals, is_finite))
+    return nullptr;
   if (weights->type != ElementType::f32 && factor.reals.size() > 1 && weights->size() > kMostWeightsToWiden)
     return nullptr;
   return with_scaled_weights(rewriter, node, *factor.data, factor.reals, false);

@@ -87,8 +87,9 @@ class Folder {
       const Pending source = input->constant() ? Pending{Origin::constants} : pending_[input->producer->id()];
       result = {std::max(result.origin, source.origin), std::max(result.depth, source.depth + 1)};
     }
-    if (is_widening(node) && is_real(node.output().type) && node.input(0).constant() &&
-        !has_one_element(node.output())) {
+    // A single real is a parameter of an op rather than weights.
+    const bool is_parameter = is_real(node.input(0).type) && has_one_element(node.output());
+    if (is_widening(node) && is_real(node.output().type) && node.input(0).constant() && !is_parameter) {
       result.origin = is_integer(node.input(0).type) ? Origin::quantised_weights : Origin::compressed_weights;
     }
     return result.depth > kLongestPendingChain ? Pending{} : result;
