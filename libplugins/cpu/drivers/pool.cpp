@@ -27,7 +27,7 @@ void run_pool(const PoolParameters& parameters, const KernelContext& context, co
     return Reach{start + inside.begin * step, inside.size(),
                  parameters.excludes_padding ? inside.size() : window.kernel[axis]};
   };
-  const auto [height, width] = geometry.output;
+  const int64_t height = geometry.output[0], width = geometry.output[1];
   auto* across = context.scratch<Reach>(width);
   for (int64_t x = 0; x < width; ++x) across[x] = reach_of(1, x);
 
