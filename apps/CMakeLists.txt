@@ -8,8 +8,11 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
 set_target_properties(ovtrim_library PROPERTIES OUTPUT_NAME ovtrim LINK_DEPENDS ${exports})
 target_include_directories(ovtrim_library INTERFACE library/include)
 target_link_libraries(ovtrim_library PRIVATE ovtrim_tables)
-target_link_options(ovtrim_library PRIVATE LINKER:--undefined=ovtrim_version LINKER:--version-script=${exports}
-                    LINKER:--no-undefined)
+target_link_options(ovtrim_library PRIVATE LINKER:--undefined=ovtrim_version LINKER:--version-script=${exports})
+# Clang leaves a sanitiser's runtime to the program.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_options(ovtrim_library PRIVATE LINKER:--no-undefined)
+endif()
 
 add_library(ovtrim_runner_main OBJECT runner/main.cpp)
 target_compile_options(ovtrim_runner_main PRIVATE $<$<CONFIG:Release>:-Os>)
