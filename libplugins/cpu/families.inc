@@ -13,18 +13,20 @@ FAMILY(gemm_nf4, layer, .finish = finish, .multiply = multiply_f32, .decode = de
 FAMILY(sparse_f32, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_f32, OVTRIM_SKIPPING_ZEROS)
 FAMILY(sparse_f16, layer, .finish = finish, .multiply = multiply_f32, .multiply_halves = OVTRIM_HALVES,
        .decode = decode_f16, OVTRIM_SKIPPING_ZEROS)
-FAMILY(gemm_int8, layer, .finish = finish, .multiply = multiply_int8)
-FAMILY(gemm_i16, layer, .finish = finish, .multiply = multiply_i16, .quantize_row = quantize_row)
+FAMILY(gemm_int8, layer, .finish = finish, .multiply_integers = multiply_int8)
+FAMILY(gemm_i16, layer, .finish = finish, .multiply_integers = multiply_i16, .quantize_row = quantize_row)
 FAMILY(depthwise, layer, .finish = finish, .depthwise = depthwise)
 
 FAMILY(stack_f32, stack, .finish = finish, .multiply = multiply_f32, .depthwise = depthwise)
 FAMILY(stack_f16, stack, .finish = finish, .multiply = multiply_f32, .multiply_halves = OVTRIM_HALVES,
        .decode = decode_f16, .depthwise = depthwise)
-FAMILY(stack_int8, stack, .finish = finish, .multiply = multiply_int8, .depthwise = depthwise)
+FAMILY(stack_int8, stack, .finish = finish, .multiply_integers = multiply_int8, .depthwise = depthwise)
 
-FAMILY(winograd_f32, winograd, .finish = finish, .multiply = multiply_f32, .winograd_input = winograd_input,
+FAMILY(winograd_f32, winograd, .finish = finish, .multiply = multiply_f32, .decode = decode_f32,
+       .winograd_input = winograd_input,
        .winograd_weights = winograd_weights_f32, .winograd_output = winograd_output)
-FAMILY(winograd_f16, winograd, .finish = finish, .multiply = multiply_f32, .winograd_input = winograd_input,
+FAMILY(winograd_f16, winograd, .finish = finish, .multiply = multiply_f32, .decode = decode_f16,
+       .winograd_input = winograd_input,
        .winograd_weights = winograd_weights_f16, .winograd_output = winograd_output)
 FAMILY(interleave, interleave, .finish = finish)
 
@@ -35,6 +37,8 @@ FAMILY(normalize_groups, normalize_groups, .finish = finish, .column_moments = c
 FAMILY(mean, mean, .finish = finish, .column_moments = column_moments)
 FAMILY(softmax, softmax, .softmax_row = softmax_row, .softmax_columns = softmax_columns)
 FAMILY(attention, attention, .multiply = multiply_f32, .softmax_row = softmax_row, .scale_row = scale_row)
+FAMILY(attention_i16, attention, .multiply = multiply_f32, .multiply_integers = multiply_i16,
+       .quantize_row = quantize_row, .softmax_row = softmax_row, .scale_row = scale_row)
 FAMILY(matmul, matmul, .finish = finish, .multiply = multiply_f32)
 FAMILY(recurrent_f32, recurrent, .multiply = multiply_f32, .apply = apply)
 FAMILY(recurrent_f16, recurrent, .multiply = multiply_f32, .decode = decode_f16, .apply = apply)

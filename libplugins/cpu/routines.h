@@ -15,6 +15,15 @@ namespace ovtrim::cpu {
 constexpr int64_t kWordBytes = 4;
 constexpr int64_t kPanelRowBytes = kPanelColumns * kWordBytes;
 
+// Takes the line from whichever core has it, which a plain prefetch would only share.
+inline void prefetch_for_writing(const void* address) {
+#if defined(__x86_64__)
+  asm("prefetchw %a0" : : "p"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 struct Rows {
   enum Kind : uint8_t { kReals, kLevels, kRepeated };  // kRepeated has one f32 for all columns of a row
 
@@ -61,7 +70,8 @@ struct Product {
   int64_t columns = 0;  // a multiple of 8
 
   Rows target;
-  // For f32 products. Without data they count as zero; `start` is readable to the end of its panel.
+  // Without data they count as zero. `start` is readable to the end of its panel, and for i16 is one row for all.
+  // An int8 product has no addend and no activation.
   Rows start, addend;
   const float* slopes = nullptr;  // of a PRelu, for each column
   bool clamps = false;
@@ -70,13 +80,21 @@ struct Product {
   float scale = 1;
   // For i16 products, which give f32 too: a factor for each row, readable for a tile past the last.
   const float* row_scales = nullptr;
+  const float* column_scales = nullptr;
 
-  // Tensors that are too large for the cache and are needed soon: each tile fetches its rows and columns of them.
-  Rows fetched[2];
+  // Tensors that are needed soon and may lie far away: each tile fetches its rows and columns of them.
+  Rows to_write, to_read;
 
   // Weights that are needed next, fetched while the multipliers are busy.
   const std::byte* upcoming = nullptr;
   int64_t upcoming_bytes = 0;
+};
+
+// One left row of a Product.
+struct LeftRow {
+  const std::byte* data;
+  const int64_t* run_offsets;
+  int64_t run_count, run_words;
 };
 
 // Rows [first_row, first_row + rows) of consecutive panels.
@@ -102,7 +120,7 @@ struct DepthwiseBand {
   Image input;  // its steps lead from one output to the next
   const int64_t* tap_offsets;
   int64_t taps;
-  const float* weights;  // [tap][channel, padded to panels]
+  const float* weights;  // [tap][channel, padded to panels]; null for the maximum of the taps
   const float* bias;
   int64_t height, width, channels;
   Image target;
@@ -150,9 +168,10 @@ struct SoftmaxRow {
   float* target;
   int64_t columns;
   float scale = 1;
-  const float* bias = nullptr;    // added after the scale
-  const uint8_t* keep = nullptr;  // false gives the column the lowest finite score
-  bool divides = true;            // otherwise the caller applies the result
+  const float* bias = nullptr;            // added after the scale
+  const uint8_t* keep = nullptr;          // false gives the column the lowest finite score
+  const float* column_weights = nullptr;  // applied to the result
+  bool divides = true;                    // otherwise the caller applies the result
 };
 
 // Winograd's F(4x4, 3x3).
@@ -164,7 +183,8 @@ constexpr int kWinogradPoints = kWinogradInputs * kWinogradInputs;
 struct Routines {
   void (*finish)(const Epilogue& epilogue, const Tile& tile) = nullptr;
   void (*multiply)(const Product& product) = nullptr;
-  // The same on f16 weights, which it widens in its registers.
+  void (*multiply_integers)(const Product& product) = nullptr;
+  // As multiply, on f16 weights, which it widens in its registers.
   void (*multiply_halves)(const Product& product) = nullptr;
   // Widens weights to f32 panels of block.rows rows. Null for weights that are multiplied as they are stored.
   void (*decode)(const WeightBlock& block, float* target) = nullptr;
@@ -173,16 +193,16 @@ struct Routines {
   int64_t sparse_columns = 0;
   void (*compact)(const Product& product, SparseRows& rows) = nullptr;
   void (*multiply_sparse)(const Product& product, const SparseRows& rows, int64_t block) = nullptr;
-  // Rounds one left row of `product`, which is f32, to i16 of at most the given norm, and gives the factor that undoes
+  // Rounds an f32 row to i16 of at most the given norm, and gives the factor that undoes
   // the scaling. That is NaN for a row that cannot be scaled. A vector past the end of `target` may be overwritten.
-  float (*quantize_row)(const Product& product, int64_t row, float norm, int16_t* target) = nullptr;
+  float (*quantize_row)(const LeftRow& row, float norm, int16_t* target) = nullptr;
 
   // Transforms the 6x6 pixels of a tile. Point `p` goes to target.at(p).
   void (*winograd_input)(const std::byte* const* pixels, int64_t channels, Rows target) = nullptr;
   // Transforms [channel][3][3] weights for one row of six points, each to panels at target.at(point).
   void (*winograd_weights)(const WeightBlock& block, int point_row, Rows target) = nullptr;
-  // From points.at(p) to 4x4 pixels, whose rows lie `row_step` apart.
-  void (*winograd_output)(Rows points, const float* bias, int64_t columns, Rows pixels, int64_t row_step) = nullptr;
+  // From points.at(p) to 4x4 pixels, whose rows lie `row_step` apart. False unless all are finite.
+  bool (*winograd_output)(Rows points, const float* bias, int64_t columns, Rows pixels, int64_t row_step) = nullptr;
 
   void (*pool)(const PoolWindow& window) = nullptr;
   void (*normalize_row)(const NormalizeParameters& parameters, const float* row, int64_t columns,

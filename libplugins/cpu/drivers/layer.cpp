@@ -38,13 +38,24 @@ Layer::Layer(const LayerParameters& parameters, const Shape& input_shape, Layer*
                                                                    : 64;
   if (skips_zeros()) unit_columns_ = routines.sparse_columns;
   units_per_group_ = ceil_div(group_columns_, unit_columns_);
+  is_far_ = context.threads.size() > 1 || element_count(geometry_.output_shape) * kWordBytes > kCachedBytes;
+  if (upstream) upstream->has_downstream_ = true;
   set_epilogue(bind_chain(parameters.chain, context));
 }
 
 void Layer::set_epilogue(const Epilogue& epilogue) {
   whole_epilogue_ = epilogue_ = epilogue;
+  head_ = {};
+  column_scales_ = nullptr;
   bias_ = epilogue.constants + parameters_.bias;
-  if (parameters_.method == Method::f32) head_ = take_head(epilogue_, group_columns_ % 8 == 0);
+  if (parameters_.method == Method::i16) {
+    bias_ = nullptr;
+    if (epilogue_.links == epilogue_.end || epilogue_.links->kind != Link::kAffine || !epilogue_.links->per_column)
+      return;
+    column_scales_ = epilogue.constants + epilogue_.links->a;
+    bias_ = epilogue.constants + epilogue_.links++->b;
+  }
+  if (parameters_.method != Method::int8) head_ = take_head(epilogue_, group_columns_ % 8 == 0);
 }
 
 int64_t Layer::buffered_bytes_per_row() const {
@@ -67,11 +78,7 @@ bool Layer::has_large_weights() const {
 void Layer::plan(int64_t rows, int64_t bands, Workspace& workspace) {
   const Window& window = parameters_.window;
   const int64_t input_rows = span_of(window, 0, rows);
-  streams_output_ = streams_operand_ = element_count(geometry_.output_shape) * kWordBytes > kCachedBytes;
-  if (upstream_) {
-    upstream_->plan(input_rows, bands, workspace);
-    upstream_->streams_output_ = false;
-  }
+  if (upstream_) upstream_->plan(input_rows, bands, workspace);
   workspace_ = &workspace;
   state_at_ = workspace.add(sizeof(State));
   offsets_at_ = workspace.add(2 * run_count_ * static_cast<int64_t>(sizeof(int64_t)));
@@ -174,16 +181,17 @@ void Layer::produce(const Band& band, const Image& target) {
   const int64_t first_pixel = (band.image * geometry_.output[0] + band.first_row) * width;
   const int64_t* offsets = workspace_->at<int64_t>(band.thread, offsets_at_);
   if (parameters_.method == Method::depthwise) {
-    return routines_.depthwise(whole_epilogue_, {{{input.pixels.data, pixel_step}, row_step},
-                                                 offsets,
-                                                 run_count_,
-                                                 reinterpret_cast<const float*>(weights_),
-                                                 bias_,
-                                                 height,
-                                                 width,
-                                                 parameters_.output_channels,
-                                                 target,
-                                                 first_pixel});
+    return routines_.depthwise(whole_epilogue_,
+                               {{{input.pixels.data, pixel_step}, row_step},
+                                offsets,
+                                run_count_,
+                                parameters_.takes_maximum ? nullptr : reinterpret_cast<const float*>(weights_),
+                                bias_,
+                                height,
+                                width,
+                                parameters_.output_channels,
+                                target,
+                                first_pixel});
   }
 
   // A product's target has one stride, so a padded one is filled row by row.

@@ -52,7 +52,8 @@ class Layer {
                     Product& product) const;
   void set_fetched(const Block& block, Rows target, int64_t row, Product& product) const;
   void multiply_unit(const Block& block, Product product);
-  void multiply_unscaled_rows(const Block& block, int64_t first, const Product& product) const;
+  float weight_at(int64_t row, int64_t column) const;
+  void multiply_row_exactly(const Block& block, int64_t row, Rows target) const;
 
   const LayerParameters& parameters_;
   const Routines& routines_;
@@ -61,6 +62,7 @@ class Layer {
   Rows input_;
   const std::byte* weights_;
   const float* bias_ = nullptr;
+  const float* column_scales_ = nullptr;
   Epilogue whole_epilogue_;
   Epilogue epilogue_;  // what the head leaves
   ChainHead head_;
@@ -70,7 +72,9 @@ class Layer {
   int64_t group_columns_, group_panels_, unit_columns_, units_per_group_;
   int64_t run_count_, run_words_;
   bool decodes_once_ = false;
-  bool streams_output_ = false, streams_operand_ = false;
+  // Whether tensors of the output's size lie beyond this core's second cache.
+  bool is_far_;
+  bool has_downstream_ = false;
 
   const Workspace* workspace_ = nullptr;
   int64_t state_at_ = 0, offsets_at_ = 0, buffer_at_ = 0, decoded_at_ = 0, sums_at_ = 0, prepared_at_ = 0;

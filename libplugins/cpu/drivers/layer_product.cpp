@@ -1,4 +1,7 @@
 // Multiplies a chunk of a Layer's pixels by its weights, in blocks that suit the caches.
+#include <numeric>
+
+#include "libcore/base/convert.h"
 #include "libcore/base/isa.h"
 #include "libplugins/cpu/drivers/layer_state.h"
 
@@ -6,6 +9,13 @@ namespace ovtrim::cpu {
 namespace {
 
 constexpr int64_t kNoOffset = 0;
+
+bool has_nan(const float* values, int64_t count) {
+  using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
+  Four sums{};
+  for (; count >= 4; count -= 4, values += 4) sums += *reinterpret_cast<const Four*>(values);
+  return std::isnan(std::accumulate(values, values + count, sums[0] + sums[1] + (sums[2] + sums[3])));
+}
 
 }  // namespace
 
@@ -31,7 +41,10 @@ void Layer::multiply_pixels(const Band& band, Product product, int64_t first_pix
     held.has_unscaled_rows &= !is_fresh;
     for (int64_t row = 0; row < source.rows; ++row, rows += 2 * words) {
       left[row] = reinterpret_cast<const std::byte*>(rows);
-      if (is_fresh) held.has_unscaled_rows |= std::isnan(scales[row] = routines_.quantize_row(source, row, norm, rows));
+      if (is_fresh)
+        held.has_unscaled_rows |=
+            std::isnan(scales[row] = routines_.quantize_row(
+                           {source.left[row], source.run_offsets, run_count_, run_words_}, norm, rows));
     }
     product = {.left = left,
                .rows = source.rows,
@@ -57,6 +70,11 @@ void Layer::multiply_pixels(const Band& band, Product product, int64_t first_pix
     product.target = target.from(0, block.first_column);
     is_sparse&& block.columns == unit_columns_ ? multiply_unit_sparsely(block, product, sparse)
                                                : multiply_unit(block, product);
+    for (int64_t row = 0; (held.has_unscaled_rows || parameters_.has_gaps) && row < product.rows; ++row) {
+      const bool is_spoilt = parameters_.has_gaps ? has_nan(product.target.reals(row), block.columns)
+                                                  : std::isnan(product.row_scales[row]);
+      if (is_spoilt) multiply_row_exactly(block, row, product.target);
+    }
   }
 }
 
@@ -79,11 +97,11 @@ void Layer::choose_depth(const Block& block, const Product& whole, int64_t depth
 }
 
 void Layer::set_fetched(const Block& block, Rows target, int64_t row, Product& product) const {
-  Rows* fetched = product.fetched;
   const Rows& operand = whole_epilogue_.operands[0];
-  if (streams_output_ && target.kind == Rows::kReals) *fetched++ = target.from(row);
-  if (streams_operand_ && operand.data && operand.kind == Rows::kReals)
-    *fetched = operand.from(block.first_pixel + row, block.first_column);
+  const bool fetches_operand = is_far_ && operand.data && operand.kind == Rows::kReals;
+  if (target.kind != Rows::kReals || !(fetches_operand || (is_far_ && !has_downstream_))) return;
+  product.to_write = target.from(row);
+  product.to_read = fetches_operand ? operand.from(block.first_pixel + row, block.first_column) : Rows{target.data};
 }
 
 void Layer::multiply_unit(const Block& block, Product product) {
@@ -93,8 +111,8 @@ void Layer::multiply_unit(const Block& block, Product product) {
   // Either way gives the same bits.
   const bool reads_halves = routines_.multiply_halves && !decodes_once_ && (whole.rows <= 12 || widens_f16_for_free());
   const bool decodes = is_real && routines_.decode && !decodes_once_ && !reads_halves;
-  const bool is_direct =
-      is_real && epilogue_.links == epilogue_.end && block.columns % 8 == 0 && whole.target.kind == Rows::kReals;
+  const bool is_direct = parameters_.method != Method::int8 && epilogue_.links == epilogue_.end &&
+                         block.columns % 8 == 0 && whole.target.kind == Rows::kReals;
   const int64_t panels = ceil_div(block.columns, kPanelColumns);
   const Rows sums =
       is_direct ? whole.target : Rows::of(workspace_->at<float>(block.thread, sums_at_), panels * kPanelColumns);
@@ -114,6 +132,8 @@ void Layer::multiply_unit(const Block& block, Product product) {
       fetches_input ? whole.upcoming + block.first_column / unit_columns_ * upcoming_bytes : stored + upcoming_bytes;
 
   product.columns = round_up(block.columns, 8);
+  if (bias_ && parameters_.method != Method::int8) product.start = Rows::of(bias_ + block.first_column, 0);
+  if (column_scales_) product.column_scales = column_scales_ + block.first_column;
   for (int64_t depth = 0, block_words = 0; depth < layout.depth; depth += block_words) {
     choose_depth(block, whole, depth, most_words, product);
     block_words = product.run_count * product.run_words;
@@ -142,14 +162,13 @@ void Layer::multiply_unit(const Block& block, Product product) {
       product.rows = is_direct || !is_last || whole.rows - row < kRowsAtOnce * 3 / 2 ? whole.rows - row : kRowsAtOnce;
       product.left = whole.left + row;
       product.target = is_direct || depth > 0 ? sums.from(row) : sums;
-      if (is_real || depth > 0) product.start = depth > 0 ? product.target : Rows::of(bias_ + block.first_column, 0);
+      if (depth > 0) product.start = product.target;
       if (is_last && head_.addend.data) product.addend = head_.addend.from(block.first_pixel + row, block.first_column);
       if (is_last) set_fetched(block, whole.target, row + (is_direct ? kRowsAhead : 0), product);
       if (whole.row_scales) product.row_scales = whole.row_scales + row;
       product.upcoming = upcoming;
       upcoming += product.upcoming_bytes = upcoming_bytes * product.rows * block_words / (whole.rows * layout.depth);
-      (reads_halves ? routines_.multiply_halves : routines_.multiply)(product);
-      if (state(block.thread).has_unscaled_rows) multiply_unscaled_rows(block, row, product);
+      (!is_real ? routines_.multiply_integers : reads_halves ? routines_.multiply_halves : routines_.multiply)(product);
       if (is_direct || !is_last) continue;
       routines_.finish(epilogue_, {product.target, whole.target.from(row), product.rows, block.columns,
                                    block.first_pixel + row, block.first_column});
@@ -207,22 +226,33 @@ void Layer::multiply_unit_sparsely(const Block& block, Product product, const Sp
                    {product.target, target, product.rows, block.columns, block.first_pixel, block.first_column});
 }
 
-// Rows with infinities, NaN or extreme sizes have no i16 form, and take this slow way.
-void Layer::multiply_unscaled_rows(const Block& block, int64_t first, const Product& product) const {
+float Layer::weight_at(int64_t row, int64_t column) const {
+  const WeightLayout& layout = parameters_.weights;
+  const std::byte* panel = weights_ + column / kPanelColumns * layout.panel_bytes;
+  column %= kPanelColumns;
+  if (parameters_.method == Method::i16)
+    return reinterpret_cast<const int16_t*>(panel)[(row / 2 * kPanelColumns + column) * 2 + row % 2];
+  if (routines_.decode) return f16_to_f32(reinterpret_cast<const uint16_t*>(panel)[row * kPanelColumns + column]);
+  return reinterpret_cast<const float*>(panel)[row * kPanelColumns + column];
+}
+
+// The slow way, for a row whose infinities or extreme sizes have no i16 form, or have met a gap.
+void Layer::multiply_row_exactly(const Block& block, int64_t row, Rows target) const {
   const Product& source = block.source;
-  for (int64_t row = 0; row < product.rows; ++row) {
-    for (int64_t column = 0; std::isnan(product.row_scales[row]) && column < block.columns; ++column) {
-      const auto* weights =
-          reinterpret_cast<const int16_t*>(product.weights + column / kPanelColumns * product.panel_stride);
-      double sum = 0;
-      for (int64_t i = 0; i < source.run_count * source.run_words; ++i) {
-        const std::byte* run = source.left[first + row] + source.run_offsets[i / source.run_words];
-        sum += static_cast<double>(reinterpret_cast<const float*>(run)[i % source.run_words]) *
-               weights[(i / 2 * kPanelColumns + column % kPanelColumns) * 2 + i % 2];
+  auto* sums = workspace_->at<float>(block.thread, sums_at_);
+  for (int64_t column = 0; column < block.columns; ++column) {
+    double sum = parameters_.has_gaps ? bias_[block.first_column + column] : 0;
+    for (int64_t run = 0; run < run_count_; ++run) {
+      const auto* items = reinterpret_cast<const float*>(source.left[row] + source.run_offsets[run]);
+      for (int64_t i = 0; i < run_words_; ++i) {
+        const double weight = weight_at(run * run_words_ + i, block.first_column + column);
+        if (weight != 0 || !std::signbit(weight)) sum += items[i] * weight;
       }
-      *product.target.reals(row, column) = static_cast<float>(sum);
     }
+    sums[column] = static_cast<float>(sum);
   }
+  routines_.finish(whole_epilogue_, {Rows::of(sums, 0), target.from(row), 1, block.columns, block.first_pixel + row,
+                                     block.first_column});
 }
 
 }  // namespace ovtrim::cpu

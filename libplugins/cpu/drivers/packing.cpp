@@ -21,7 +21,8 @@ void PackedMatrix::pack(Rows source, bool transposed) const {
   }
 }
 
-void PackedMatrix::multiply(const Routines& routines, Rows left, int64_t rows, Rows target) const {
+void PackedMatrix::multiply(const Routines& routines, Rows left, int64_t rows, Rows target, const float* row_scales,
+                            const float* column_scales) const {
   const std::byte* pointers[kMaxRows];
   for (int64_t row = 0; row < rows; ++row) {
     pointers[row] = left.at(row);
@@ -29,8 +30,27 @@ void PackedMatrix::multiply(const Routines& routines, Rows left, int64_t rows, R
   }
   const int64_t offset = 0;
   if (depth == 0) return;
-  routines.multiply({pointers, rows, &offset, 1, depth, reinterpret_cast<const std::byte*>(data),
-                     depth * kPanelRowBytes, padded_columns(), target});
+  Product product{
+      pointers,         rows,  &offset, 1, depth, reinterpret_cast<const std::byte*>(data), depth * kPanelRowBytes,
+      padded_columns(), target};
+  product.row_scales = row_scales;
+  product.column_scales = column_scales;
+  (row_scales ? routines.multiply_integers : routines.multiply)(product);
+}
+
+bool QuantizedRows::quantize_row(const Routines& routines, Rows source, int64_t row, int64_t count) const {
+  auto* target = reinterpret_cast<int16_t*>(rows().at(row));
+  if (items % 2) target[items] = 0;
+  const int64_t offset = 0;
+  return !std::isnan(scales(count)[row] =
+                         routines.quantize_row({source.at(row), &offset, 1, items}, i16_norm_limit(items), target));
+}
+
+bool QuantizedRows::quantize(const Routines& routines, Rows source, int64_t count) const {
+  for (int64_t row = 0; row < count; ++row) {
+    if (!quantize_row(routines, source, row, count)) return false;
+  }
+  return true;
 }
 
 int64_t broadcast_matrix_index(const Shape& shape, const Shape& batch, int64_t index) {

@@ -17,7 +17,25 @@ struct PackedMatrix {
 
   static constexpr int64_t kMaxRows = 72;
   // target = left * this, for up to kMaxRows rows. The target's rows have room for whole panels.
-  void multiply(const Routines& routines, Rows left, int64_t rows, Rows target) const;
+  // With scales, both sides hold pairs of i16.
+  void multiply(const Routines& routines, Rows left, int64_t rows, Rows target, const float* row_scales = nullptr,
+                const float* column_scales = nullptr) const;
+};
+
+// Rows in i16, each with the factor that undoes its scaling.
+struct QuantizedRows {
+  int64_t items;  // of a row
+  std::byte* memory = nullptr;
+
+  int64_t bytes_for(int64_t count) const { return count * stride() + (count + 2 * kPanelColumns) * kWordBytes; }
+  Rows rows() const { return {memory, stride()}; }
+  float* scales(int64_t count) const { return rows().reals(count); }
+  // False if a row has no i16 form.
+  bool quantize(const Routines& routines, Rows source, int64_t count) const;
+  bool quantize_row(const Routines& routines, Rows source, int64_t row, int64_t count) const;
+
+ private:
+  int64_t stride() const { return round_up(items, kPanelColumns) * 2; }
 };
 
 // Where matrix `index` of the broadcast batch `batch` lies among those of `shape`, which has two more axes.

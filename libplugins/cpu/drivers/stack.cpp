@@ -1,4 +1,5 @@
 // Shares the bands of one Layer, or of a stack of them, among the threads.
+
 #include "libplugins/cpu/drivers/layer_state.h"
 
 namespace ovtrim::cpu {
@@ -27,9 +28,11 @@ Split choose_split(const Layer& layer, bool may_split_columns, int64_t threads) 
   const int64_t tasks = geometry.batch * height * layer.multiplications_per_row() / kMultiplicationsPerTask;
   threads = std::min(threads, tasks);
   if (threads <= 1) return split;
-  // Whichever of the input and the weights is smaller gets read by every thread.
+  // Rows stay in their thread's cache from layer to layer, but too few of them cannot pay for reading all the weights.
+  constexpr int64_t kFewestPixels = 60;
   const int64_t pixels = geometry.batch * height * width;
-  if (may_split_columns && layer.unit_count() >= threads && pixels <= geometry.output_shape.back()) {
+  if (may_split_columns && layer.unit_count() >= threads &&
+      pixels < std::min(geometry.output_shape.back(), kFewestPixels * threads)) {
     split.column_parts = std::min(layer.unit_count(), std::max(tasks, threads));
     if (split.column_parts >= 4 * threads) return split;
   }

@@ -84,27 +84,49 @@ class Winograd {
             tile % tiles_across_ * kWinogradOutputs};
   }
 
-  void transform_input(const Block& block) const {
-    const Rows input = rows_of(context_.input(0));
-    std::byte* zeros = workspace_.at(block.thread, zeros_at_);
-    std::memset(zeros, 0, row_words_ * kWordBytes);
-    Rows target{workspace_.at(block.thread, inputs_at_), input_step_};
+  // The 6x6 pixels that a tile reads, with a pixel of zeros for those in the padding.
+  void find_pixels(int thread, Corner corner, const std::byte** pixel) const {
+    const std::byte* zeros = workspace_.at(thread, zeros_at_);
     const auto [height, width] = geometry_.input;
-    for (int64_t tile = block.first; tile < block.end; ++tile, target.data += row_words_ * kWordBytes) {
-      const Corner corner = corner_of(tile);
-      const int64_t top = corner.y - geometry_.pads_begin[0];
-      const int64_t left = corner.x - geometry_.pads_begin[1];
-      const std::byte* pixels[kWinogradPoints];
-      const std::byte** pixel = pixels;
-      for (int64_t y = top; y < top + kWinogradInputs; ++y) {
-        const int64_t first = (corner.image * height + y) * width;
-        const auto limit = static_cast<uint64_t>(y >= 0 && y < height ? width : 0);
+    const int64_t top = corner.y - geometry_.pads_begin[0];
+    const int64_t left = corner.x - geometry_.pads_begin[1];
+    for (int64_t y = top; y < top + kWinogradInputs; ++y) {
+      const int64_t first = (corner.image * height + y) * width;
+      const auto limit = static_cast<uint64_t>(y >= 0 && y < height ? width : 0);
 #pragma GCC unroll 6
-        for (int64_t x = 0; x < kWinogradInputs; ++x) {
-          *pixel++ = static_cast<uint64_t>(left + x) < limit ? input.at(first + left + x) : zeros;
+      for (int64_t x = 0; x < kWinogradInputs; ++x) {
+        *pixel++ = static_cast<uint64_t>(left + x) < limit ? input_.at(first + left + x) : zeros;
+      }
+    }
+  }
+
+  void transform_input(const Block& block) const {
+    std::memset(workspace_.at(block.thread, zeros_at_), 0, row_words_ * kWordBytes);
+    Rows target{workspace_.at(block.thread, inputs_at_), input_step_};
+    for (int64_t tile = block.first; tile < block.end; ++tile, target.data += row_words_ * kWordBytes) {
+      const std::byte* pixels[kWinogradPoints];
+      find_pixels(block.thread, corner_of(tile), pixels);
+      routines_.winograd_input(pixels, channels_, target);
+    }
+  }
+
+  // Each point's product fetches the pixels of its share of the tiles.
+  void fetch_output(const Block& block, int point, int64_t column, int64_t columns) const {
+    const Rows& operand = epilogue_.operands[0];
+    const int64_t tiles = block.end - block.first;
+    for (int64_t i = split_point(tiles, kWinogradPoints, point); i < split_point(tiles, kWinogradPoints, point + 1);
+         ++i) {
+      const Corner corner = corner_of(block.first + i);
+      for (int64_t y = corner.y; y < std::min(corner.y + kWinogradOutputs, geometry_.output[0]); ++y) {
+        const int64_t first = (corner.image * geometry_.output[0] + y) * geometry_.output[1];
+        for (int64_t pixel = first + corner.x;
+             pixel < first + std::min(corner.x + kWinogradOutputs, geometry_.output[1]); ++pixel) {
+          for (int64_t line = column; line < column + columns; line += kPanelColumns) {
+            prefetch_for_writing(output_.at(pixel, line));
+            if (operand.data) __builtin_prefetch(operand.at(pixel, line), 0, 2);
+          }
         }
       }
-      routines_.winograd_input(pixels, channels_, target);
     }
   }
 
@@ -134,6 +156,44 @@ class Winograd {
         product.target = {workspace_.at(block.thread, products_at_) + point * product_step_,
                           product.columns * kWordBytes};
         if (channel > 0) product.start = product.target;
+        if (channel + block_channels_ >= channels_) fetch_output(block, point, unit * kUnitColumns, product.columns);
+        routines_.multiply(product);
+      }
+    }
+  }
+
+  // The transforms would spread an infinity or a NaN over its whole tile, so such a tile is computed again.
+  void convolve_directly(int thread, Corner corner, int64_t column, int64_t columns, const Image& target) const {
+    constexpr int64_t kChannels = 8;
+    constexpr int64_t kDepth = 9 * kChannels;
+    const std::byte* pixels[kWinogradPoints];
+    find_pixels(thread, corner, pixels);
+    const std::byte* stored =
+        context_.input(parameters_.weights_input).raw() + column / kPanelColumns * parameters_.weights.panel_bytes;
+    alignas(kAlignment) float weights[kDepth * kUnitColumns];
+    float patches[kWinogradOutputs][kDepth];
+    const std::byte* left[kWinogradOutputs];
+    const int64_t offset = 0;
+    Product product{left,
+                    kWinogradOutputs,
+                    &offset,
+                    1,
+                    kDepth,
+                    reinterpret_cast<const std::byte*>(weights),
+                    kDepth * kPanelRowBytes,
+                    columns};
+    for (int64_t channel = 0; channel < channels_; channel += kChannels) {
+      routines_.decode({&parameters_.weights, stored, columns / kPanelColumns, 9 * channel, kDepth}, weights);
+      for (int y = 0; y < kWinogradOutputs; ++y) {
+        for (int x = 0; x < kWinogradOutputs; ++x) {
+          left[x] = reinterpret_cast<const std::byte*>(patches[x]);
+          for (int i = 0; i < kDepth; ++i) {
+            patches[x][i] =
+                reinterpret_cast<const float*>(pixels[(y + i % 9 / 3) * kWinogradInputs + x + i % 3])[channel + i / 9];
+          }
+        }
+        product.target = target.at(y);
+        product.start = channel > 0 ? product.target : Rows::of(epilogue_.constants + parameters_.bias + column, 0);
         routines_.multiply(product);
       }
     }
@@ -145,13 +205,15 @@ class Winograd {
     const Rows strip = Rows::of(workspace_.at<float>(block.thread, strip_at_), padded);
     constexpr int64_t kStripPixels = kStripTiles * kWinogradOutputs;
     const auto [height, width] = geometry_.output;
+    const float* bias = epilogue_.constants + parameters_.bias + column;
     Rows points{workspace_.at(block.thread, products_at_), product_step_};
     for (int64_t tile = block.first, count = 0; tile < block.end; tile += count) {
       const Corner corner = corner_of(tile);
       count = std::min({kStripTiles, block.end - tile, tiles_across_ - corner.x / kWinogradOutputs});
       for (int64_t i = 0; i < count; ++i, points.data += strip.stride) {
-        routines_.winograd_output(points, epilogue_.constants + parameters_.bias + column, padded,
-                                  strip.from(i * kWinogradOutputs), kStripPixels * strip.stride);
+        const Image pixels{strip.from(i * kWinogradOutputs), kStripPixels * strip.stride};
+        if (!routines_.winograd_output(points, bias, padded, pixels.pixels, pixels.row_step))
+          convolve_directly(block.thread, corner_of(tile + i), column, padded, pixels);
       }
       for (int64_t y = 0; y < std::min<int64_t>(kWinogradOutputs, height - corner.y); ++y) {
         const int64_t pixel = (corner.image * height + corner.y + y) * width + corner.x;
@@ -168,6 +230,7 @@ class Winograd {
   const Routines& routines_;
   const Epilogue& epilogue_;
   const Rows output_;
+  const Rows input_ = rows_of(context_.input(0));
   const int64_t channels_ = parameters_.input_channels;
   const int64_t row_words_ = round_up(channels_, kPanelColumns);
   const int64_t padded_columns_ = round_up(parameters_.output_channels, kPanelColumns);

@@ -50,14 +50,15 @@ bool suits_winograd(const LayerParameters& layer, const LayerContext& context) {
   }
   // With few tiles, transforming the weights costs more than it saves, or than skipping zeros does.
   const int64_t fewest_pixels = suits_skipping(layer, context) ? 100 : 36;
-  return layer.groups == 1 && layer.input_channels % 8 == 0 && element_count(context.output, 2).max >= fewest_pixels;
+  return layer.groups == 1 && !layer.has_gaps && layer.input_channels % 8 == 0 &&
+         element_count(context.output, 2).max >= fewest_pixels;
 }
 
 // In cycles of AVX-512: half the products are saved, and each row pays for its norm, its rounding and its scales.
 bool suits_i16(const LayerParameters& layer) {
   const int64_t depth = layer.input_channels * layer.window.taps();
   const int64_t columns = layer.output_channels;
-  return layer.groups == 1 && depth * columns / 64 > 40 + depth / 4 + columns / 6;
+  return layer.groups == 1 && depth * columns / 64 > 60 + layer.window.kernel[0] * 15 + depth / 4 + columns / 6;
 }
 
 // The level that padding needs, if one stands for zero. Limits that were stored as f16 miss it by up to 1/16.
@@ -140,6 +141,16 @@ std::optional<Window> window_of(const WindowAttributes& attributes, const Shape&
     }
   }
   return window;
+}
+
+bool always_meets_input(const Window& window) {
+  for (const int axis : {0, 1}) {
+    const int64_t reach =
+        window.pads_end[axis] + (window.rounding == WindowRounding::floor ? 0 : window.strides[axis] - 1);
+    if (window.dilations[axis] > 1 || std::max<int64_t>(window.pads_begin[axis], reach) >= window.kernel[axis])
+      return false;
+  }
+  return true;
 }
 
 std::optional<LayerParameters> describe_layer(const CpuLowering& lowering, const Node& node) {

@@ -9,6 +9,9 @@ namespace ovtrim::cpu {
 // Nothing if a size does not fit.
 std::optional<Window> window_of(const WindowAttributes& attributes, const Shape& kernel);
 
+// Whether no position of the window can lie wholly in the padding.
+bool always_meets_input(const Window& window);
+
 // The sizes of a node that the layer kernels can take; nothing for any other.
 std::optional<LayerParameters> describe_layer(const CpuLowering& lowering, const Node& node);
 bool has_integer_weights(const CpuLowering& lowering, const Node& node);

@@ -50,17 +50,34 @@ bool joins_stack(const LayerPlan& plan, std::string& format) {
   return true;
 }
 
+// After a ReLU, the zeros that pad a band never win.
+std::optional<LayerPlan> plan_max_pool(const Node& node) {
+  if (!node.is("MaxPool") || !node.input(0).producer->is("Relu") ||
+      (node.output_count() > 1 && !node.output(1).uses().empty()))
+    return std::nullopt;
+  const auto& attributes = node.attributes<PoolAttributes>();
+  const std::optional<Window> window = window_of(attributes.window, attributes.kernel);
+  if (!window || !always_meets_input(*window)) return std::nullopt;
+  const auto channels = static_cast<int32_t>(node.output().shape[1].min);
+  return LayerPlan{{.window = *window,
+                    .input_channels = channels,
+                    .output_channels = channels,
+                    .method = Method::depthwise,
+                    .takes_maximum = 1},
+                   {Constant::scalar(ElementType::f32, 0), {}, "f32"}};
+}
+
 std::optional<Planned> next_in_stack(CpuLowering& lowering, ChainBuilder& previous, std::string& format) {
   const Value& between = previous.end();
   const Node* node = between.sole_consumer();
   if (!node || &node->input(0) != &between || !between.shape.is_static()) return std::nullopt;
   if (bytes_of(ElementType::f32, element_count(between.shape).min) < kSpillingBytes) return std::nullopt;
   const std::optional<LayerParameters> parameters = describe_layer(lowering, *node);
-  if (!parameters) return std::nullopt;
-  LayerPlan plan = plan_node(lowering, *node, *parameters, previous.final_levels());
-  if (!joins_stack(plan, format)) return std::nullopt;
-  if (plan.parameters.method == Method::int8) previous.stop_at_levels();
-  return with_chain(lowering, *node, std::move(plan), channels_last(4));
+  std::optional<LayerPlan> plan =
+      parameters ? plan_node(lowering, *node, *parameters, previous.final_levels()) : plan_max_pool(*node);
+  if (!plan || !joins_stack(*plan, format)) return std::nullopt;
+  if (plan->parameters.method == Method::int8) previous.stop_at_levels();
+  return with_chain(lowering, *node, std::move(*plan), channels_last(4));
 }
 
 // The order in which the layer wants its input: the summed axis last, and for a MatMul the others as they are.

@@ -20,17 +20,6 @@ std::optional<uint32_t> axes_of(const CpuLowering& lowering, const Value& axes, 
 
 uint32_t axes_from(int first, int rank) { return bit_set(rank) - bit_set(std::min(first, rank)); }
 
-// A maximum can be taken of levels if they rise with the reals, and no window lies wholly in the padding.
-bool keeps_levels(const Window& window, const Affine& levels) {
-  for (const int axis : {0, 1}) {
-    const int64_t reach =
-        window.pads_end[axis] + (window.rounding == WindowRounding::floor ? 0 : window.strides[axis] - 1);
-    if (window.dilations[axis] > 1 || std::max<int64_t>(window.pads_begin[axis], reach) >= window.kernel[axis])
-      return false;
-  }
-  return std::ranges::min(levels.scale) >= 0;
-}
-
 }  // namespace
 
 bool lower_pool(CpuLowering& lowering, const Node& node) {
@@ -40,7 +29,8 @@ bool lower_pool(CpuLowering& lowering, const Node& node) {
     return false;
   const Shape order = channels_last(window->rank + 2);
   Stored form = lowering.arranged(node.input(0), order);
-  if (form.levels && (node.is("AvgPool") || !keeps_levels(*window, *form.levels)))
+  // A maximum can be taken of levels if they rise with the reals.
+  if (form.levels && (node.is("AvgPool") || !always_meets_input(*window) || std::ranges::min(form.levels->scale) < 0))
     form = {lowering.reals(node.input(0), order), order};
   form.slot = lowering.emit(
       lowering.tuned_step("pool", node, PoolParameters{*window, node.is("AvgPool"), !divides_by_kernel(attributes)}),

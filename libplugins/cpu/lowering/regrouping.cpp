@@ -6,6 +6,10 @@
 namespace ovtrim::cpu {
 namespace {
 
+constexpr float kGap = -0.0F;
+
+float not_a_gap(float weight) { return weight + 0.0F; }
+
 SlotId emit_layer(CpuLowering& lowering, const Node& node, const LayerParameters& layer,
                   const std::vector<float>& weights, ChainBuilder& chain) {
   return emit_inner_layer(lowering, node, layer, weights, chain, lowering.reals(node.input(0), channels_last(4)));
@@ -38,11 +42,12 @@ bool lower_folded(CpuLowering& lowering, const Node& node, const LayerPlan& plan
 
   const std::vector<float> weights = Weights(lowering, node.input(1)).reals();
   const int64_t lines = std::ssize(weights) / width;
-  std::vector<float> widened(pixels * lines * window.kernel[1]);
+  std::vector<float> widened(pixels * lines * window.kernel[1], kGap);
+  layer.has_gaps = 1;
   std::vector<int64_t> sources;
   for (int64_t i = 0; i < pixels * lines; ++i) {
-    std::copy_n(weights.begin() + i % lines * width, width,
-                widened.begin() + i * window.kernel[1] + i / lines * stride);
+    std::ranges::transform(std::span(weights).subspan(i % lines * width, width),
+                           widened.begin() + i * window.kernel[1] + i / lines * stride, not_a_gap);
   }
   for (int64_t i = 0; i < layer.output_channels; ++i) sources.push_back(i % columns);
   chain.pick_columns(sources);
@@ -120,7 +125,8 @@ bool lower_transposed_convolution(CpuLowering& lowering, const Node& node) {
   layer.output_channels = static_cast<int32_t>(window->strides[0] * window->strides[1] * shape[1]);
 
   const std::vector<float> values = Weights(lowering, weights).reals();
-  std::vector<float> phased(layer.output_channels * shape[0] * layer.window.taps());
+  std::vector<float> phased(layer.output_channels * shape[0] * layer.window.taps(), kGap);
+  layer.has_gaps = phased.size() > values.size();
   for (int64_t i = 0; i < std::ssize(values); ++i) {
     const int64_t y = i / shape[3] % shape[2];
     const int64_t x = i % shape[3];
@@ -128,7 +134,7 @@ bool lower_transposed_convolution(CpuLowering& lowering, const Node& node) {
     const int64_t output =
         (y % window->strides[0] * window->strides[1] + x % window->strides[1]) * shape[1] + plane % shape[1];
     const int64_t reversed_tap = y / window->strides[0] * layer.window.kernel[1] + x / window->strides[1];
-    phased[(output * shape[0] + plane / shape[1] + 1) * layer.window.taps() - 1 - reversed_tap] = values[i];
+    phased[(output * shape[0] + plane / shape[1] + 1) * layer.window.taps() - 1 - reversed_tap] = not_a_gap(values[i]);
   }
   ChainBuilder none(lowering, node.output(), {});
   const SlotId phases = emit_layer(lowering, node, layer, phased, none);

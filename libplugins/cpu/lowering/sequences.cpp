@@ -109,7 +109,10 @@ bool lower_attention(CpuLowering& lowering, const Node& node) {
   if (parameters.has_mask)
     inputs.push_back(lowering.slot_as(node.input(kMask), arithmetic_type(node.input(kMask).type)));
   const bool is_inside = parameters.heads_inside[3] = parameters.heads_inside[0];
-  const SlotId output = lowering.emit(lowering.tuned_step("attention", node, parameters), std::move(inputs));
+  const SlotId output = lowering.emit(
+      lowering.tuned_step(lowering.options().precision == InferPrecision::i16 ? "attention_i16" : "attention", node,
+                          parameters),
+      std::move(inputs));
   lowering.store(node.output(), {output, is_inside ? heads_inside : plain_order(rank)});
   return true;
 }

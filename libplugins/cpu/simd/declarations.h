@@ -14,7 +14,7 @@ void compact(const Product& product, SparseRows& rows);
 void multiply_sparse(const Product& product, const SparseRows& rows, int64_t block);
 void multiply_int8(const Product& product);
 void multiply_i16(const Product& product);
-float quantize_row(const Product& product, int64_t row, float norm, int16_t* target);
+float quantize_row(const LeftRow& row, float norm, int16_t* target);
 
 void decode_f32(const WeightBlock& block, float* target);
 void decode_f16(const WeightBlock& block, float* target);
@@ -30,7 +30,7 @@ void resample(const ResampledRow& row);
 void winograd_input(const std::byte* const* pixels, int64_t channels, Rows target);
 void winograd_weights_f32(const WeightBlock& block, int point_row, Rows target);
 void winograd_weights_f16(const WeightBlock& block, int point_row, Rows target);
-void winograd_output(Rows points, const float* bias, int64_t columns, Rows pixels, int64_t row_step);
+bool winograd_output(Rows points, const float* bias, int64_t columns, Rows pixels, int64_t row_step);
 
 void normalize_row(const NormalizeParameters& parameters, const float* row, int64_t columns, float* target);
 void column_moments(Rows source, int64_t rows, int64_t columns, float* means, float* squares);

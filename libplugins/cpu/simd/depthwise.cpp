@@ -18,7 +18,11 @@ void depthwise(const Epilogue& epilogue, const DepthwiseBand& band) {
         V sums[kStripRows];
         FOR_ROWS sums[r] = load(band.bias + channel);
         const float* weights = band.weights + channel;
-        for (int64_t tap = 0; tap < band.taps; ++tap, weights += tap_stride) {
+        for (int64_t tap = 0; !band.weights && tap < band.taps; ++tap) {
+          const std::byte* source = input + band.tap_offsets[tap];
+          FOR_ROWS sums[r] = at_least(sums[r], load(reinterpret_cast<const float*>(source + r * step)));
+        }
+        for (int64_t tap = 0; band.weights && tap < band.taps; ++tap, weights += tap_stride) {
           const V weight = load(weights);
           const std::byte* source = input + band.tap_offsets[tap];
           FOR_ROWS sums[r] = MulAdd(load(reinterpret_cast<const float*>(source + r * step)), weight, sums[r]);

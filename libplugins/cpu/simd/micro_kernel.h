@@ -27,7 +27,6 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
 #define FOR_ROWS OVTRIM_UNROLLED for (int r = 0; r < kRows; ++r)
 #define FOR_VECTORS OVTRIM_UNROLLED for (int v = 0; v < kVectors; ++v)
   using Sum = typename Dot::Sum;
-  constexpr bool kIsReal = hwy::IsSame<Sum, V>();
   const uint64_t column = tiles.column;
   const std::byte* const first_weights =
       product.weights + column / kPanelColumns * product.panel_stride + column % kPanelColumns * Dot::kWeightBytes;
@@ -48,10 +47,10 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
       left[r] = *pointer;
       pointer -= opaque(r - last) >> 63;
     }
-    if (product.fetched[0].data) fetch_tile(product, row, kRows, column, kVectors * kLanes);
+    fetch_tile(product, row, kRows, column, kVectors * kLanes);
     Sum sums[kRows][kVectors];
     FOR_ROWS FOR_VECTORS sums[r][v] = Dot::zero();
-    if constexpr (kIsReal) {
+    if constexpr (Dot::kMethod == Method::f32) {
       if (product.start.data) {
         const float* start = product.start.reals(row, column);
         FOR_ROWS {
@@ -84,8 +83,25 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
     } while (++run < product.run_offsets + product.run_count);
 
     V results[kRows][kVectors];
-    if constexpr (kIsReal) {
-      FOR_ROWS FOR_VECTORS results[r][v] = sums[r][v];
+    FOR_ROWS FOR_VECTORS results[r][v] = Dot::real(sums[r][v]);
+    if constexpr (Dot::kMethod == Method::i16) {
+      if (product.column_scales) {
+        FOR_ROWS FOR_VECTORS results[r][v] = Mul(results[r][v], load(product.column_scales + column + v * kLanes));
+      }
+      FOR_VECTORS {
+        const V bias = product.start.data ? load(product.start.reals(0, column + v * kLanes)) : splat(0);
+        FOR_ROWS results[r][v] = MulAdd(results[r][v], splat(product.row_scales[row + r]), bias);
+      }
+    }
+    if constexpr (Dot::kMethod == Method::int8) {
+      if (product.start.data) {
+        const float* start = product.start.reals(row, column);
+        FOR_ROWS {
+          FOR_VECTORS results[r][v] = MulAdd(results[r][v], splat(product.scale), load(start + v * kLanes));
+          start = next_row(start, product.start, r);
+        }
+      }
+    } else {
       if (product.addend.data) {
         const float* addend = product.addend.reals(row, column);
         FOR_ROWS {
@@ -101,17 +117,6 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
         }
       } else if (product.clamps) {
         FOR_ROWS FOR_VECTORS results[r][v] = clamp(results[r][v], splat(product.low), splat(product.high));
-      }
-    } else {
-      FOR_ROWS FOR_VECTORS results[r][v] = Dot::real(sums[r][v]);
-      if constexpr (Dot::kScalesRows) {
-        FOR_ROWS FOR_VECTORS results[r][v] = Mul(results[r][v], splat(product.row_scales[row + r]));
-      } else if (product.start.data) {
-        const float* start = product.start.reals(row, column);
-        FOR_ROWS {
-          FOR_VECTORS results[r][v] = MulAdd(results[r][v], splat(product.scale), load(start + v * kLanes));
-          start = next_row(start, product.start, r);
-        }
       }
     }
     const int64_t target_stride = product.target.stride;

@@ -8,6 +8,8 @@ template <class Weight>
 struct RealDot {
   using Sum = V;
   static constexpr int kWeightBytes = sizeof(Weight);
+  static constexpr Method kMethod = Method::f32;
+  static HWY_INLINE V real(V sum) { return sum; }
   static HWY_INLINE V zero() { return splat(0); }
   static HWY_INLINE V load(const std::byte* items) { return OVTRIM_ISA::load(reinterpret_cast<const Weight*>(items)); }
   static HWY_INLINE V broadcast(const std::byte* word) { return splat(*reinterpret_cast<const float*>(word)); }

@@ -36,7 +36,11 @@ struct IntegerDot {
   using Sum [[gnu::vector_size(kLanes * 4)]] = int32_t;
   static HWY_INLINE Sum zero() { return Sum{}; }
   static HWY_INLINE Sum plus(Sum sum, W more) { return sum + reinterpret_cast<Sum>(more.raw); }
-  static HWY_INLINE V real(Sum sum) { return V{__builtin_convertvector(sum, decltype(V::raw))}; }
+  static HWY_INLINE V real(Sum sum) {
+    // Nor may it move the conversion into the branches that follow.
+    asm volatile("" : "+v"(sum));
+    return V{__builtin_convertvector(sum, decltype(V::raw))};
+  }
 #else
   using Sum = W;
   static HWY_INLINE W zero() { return Zero(Words()); }
@@ -53,12 +57,12 @@ struct IntegerDot {
 };
 
 struct PairDot : IntegerDot {
-  static constexpr bool kScalesRows = true;
+  static constexpr Method kMethod = Method::i16;
   static HWY_INLINE Sum add(Sum sum, W left, W right) { return plus(sum, pair_products(left, right)); }
 };
 
 struct QuadDot : IntegerDot {
-  static constexpr bool kScalesRows = false;
+  static constexpr Method kMethod = Method::int8;
   static HWY_INLINE Sum add(Sum sum, W left, W right) {
     const W low_bytes = Set(Words(), 0x00FF00FF);
     sum = plus(sum, pair_products(And(left, low_bytes), signed_high_bytes(ShiftLeft<8>(right))));
@@ -112,30 +116,34 @@ struct VnniQuadDot : QuadDot {
 
 }  // namespace
 
-float quantize_row(const Product& product, int64_t row, float norm, int16_t* target) {
+float quantize_row(const LeftRow& row, float norm, int16_t* target) {
   const auto for_vectors = [&](const auto& body) __attribute__((always_inline)) HWY_ATTR {
-    const int64_t words = product.run_words;
-    for (int64_t run = 0; run < product.run_count; ++run) {
-      const auto* source = reinterpret_cast<const float*>(product.left[row] + product.run_offsets[run]);
+    const int64_t words = row.run_words;
+    for (int64_t run = 0; run < row.run_count; ++run) {
+      const auto* source = reinterpret_cast<const float*>(row.data + row.run_offsets[run]);
       int64_t i = 0;
-      for (; i + kLanes <= words; i += kLanes) body(load(source + i), run * words + i);
-      if (i < words) body(Part(words - i).load(source + i), run * words + i);
+      for (; i + 2 * kLanes <= words; i += 2 * kLanes) {
+        body(load(source + i), run * words + i, 0);
+        body(load(source + i + kLanes), run * words + i + kLanes, 1);
+      }
+      for (; i < words; i += kLanes) body(Part(words - i).load(source + i), run * words + i, 0);
     }
   };
-  V largest = splat(0);
-  V squares = splat(0);
-  for_vectors([&](V x, int64_t /*index*/) HWY_ATTR {
-    largest = Max(largest, Abs(x));
-    squares = Add(squares, Mul(x, x));
+  // Two of each, so that a sum need not wait for the one before.
+  V largest[2] = {splat(0), splat(0)};
+  V squares[2] = {splat(0), splat(0)};
+  for_vectors([&](V x, int64_t /*index*/, int side) HWY_ATTR {
+    largest[side] = Max(largest[side], Abs(x));
+    squares[side] = Add(squares[side], Mul(x, x));
   });
-  const float size = max_of(largest);
-  const float length = std::sqrt(sum_of(squares));
+  const float size = max_of(Max(largest[0], largest[1]));
+  const float length = std::sqrt(sum_of(Add(squares[0], squares[1])));
   // Outside this range the squares overflow or vanish.
   if (!(length < 1e18F) || (size > 0 && size < 1e-15F)) return NAN;
   const float step = HWY_MAX(size * (1.0F / INT16_MAX), length / norm);
   const V scale = splat(size > 0 ? 1 / step : 0);
   const Rebind<int16_t, Reals> halves;
-  for_vectors([&](V x, int64_t index) HWY_ATTR {
+  for_vectors([&](V x, int64_t index, int /*side*/) HWY_ATTR {
 #if OVTRIM_AVX512
     StoreU(Vec256<int16_t>{_mm512_cvtsepi32_epi16(_mm512_cvtps_epi32(Mul(x, scale).raw))}, halves, target + index);
 #else

@@ -1,10 +1,36 @@
 // Products that skip the zeros which a ReLU leaves. With finite weights they give the bits of the dense product.
+#include <array>
+
 #include "libplugins/cpu/simd/vectors.h"
 
 #if OVTRIM_AVX512 || OVTRIM_AVX2
 
 HWY_BEFORE_NAMESPACE();
 namespace ovtrim::cpu::OVTRIM_ISA {
+
+namespace {
+
+#if OVTRIM_AVX2
+// For each mask, the lanes that it keeps, four bits each. Highway 1.0.3 copies its own table on every call.
+constexpr auto kKeptLanes = [] {
+  std::array<uint32_t, 1 << kLanes> table{};
+  for (size_t mask = 0; mask < table.size(); ++mask) {
+    for (int lane = kLanes - 1; lane >= 0; --lane)
+      table[mask] = mask >> lane & 1 ? table[mask] << 4 | lane : table[mask];
+  }
+  return table;
+}();
+
+HWY_INLINE V keep(V values, Mask<Reals> kept) {
+  const W lanes =
+      Set(Words(), static_cast<int32_t>(kKeptLanes[_mm256_movemask_ps(kept.raw)])) >> ShiftLeft<2>(Iota(Words(), 0));
+  return V{_mm256_permutevar8x32_ps(values.raw, lanes.raw)};
+}
+#else
+HWY_INLINE V keep(V values, Mask<Reals> kept) { return V{_mm512_maskz_compress_ps(kept.raw, values.raw)}; }
+#endif
+
+}  // namespace
 
 void compact(const Product& product, SparseRows& rows) {
   float* const values = rows.values;
@@ -22,8 +48,8 @@ void compact(const Product& product, SparseRows& rows) {
         for (int64_t i = 0; i < words; i += kLanes, places = Add(places, Set(Words(), kLanes * kPanelRowBytes))) {
           const V x = load(source + i);
           const auto counts = Not(Eq(x, splat(0)));
-          store(Compress(x, counts), values + count);
-          StoreU(Compress(places, RebindMask(Words(), counts)), Words(), offsets + count);
+          store(keep(x, counts), values + count);
+          StoreU(BitCast(Words(), keep(BitCast(Reals(), places), counts)), Words(), offsets + count);
           count += static_cast<int64_t>(CountTrue(Reals(), counts));
         }
       }
@@ -50,7 +76,7 @@ void multiply_sparse(const Product& product, const SparseRows& rows, int64_t blo
     FOR_VECTORS sums[v] = load(start.reals(row, v * kLanes));
     FOR_VECTORS __builtin_prefetch(start.reals(row + 2, v * kLanes));
     for (int64_t i = 0; i < lines_per_row; ++i, upcoming += kPanelRowBytes) __builtin_prefetch(upcoming, 0, 2);
-    if (product.fetched[0].data) fetch_tile(product, row, 1, 0, kVectors * kLanes);
+    fetch_tile(product, row, 1, 0, kVectors * kLanes);
     for (const int64_t end = starts[row + 1]; item < end; ++item) {
       const V value = splat(values[item]);
       const auto* right = reinterpret_cast<const float*>(weights + offsets[item]);

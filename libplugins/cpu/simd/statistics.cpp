@@ -62,10 +62,12 @@ void column_moments(Rows source, int64_t rows, int64_t columns, float* means, fl
 }
 
 void scale_row(const float* source, float factor, int64_t columns, float* target) {
-  along_row(columns, ROW_BODY { part.store(Mul(part.load(source + column), splat(factor)), target + column); });
+  along_row(
+      columns, ROW_BODY { part.store(Mul(part.load(source + column), splat(factor)), target + column); });
 }
 
-float softmax_row(const SoftmaxRow& row) {
+float softmax_row(const SoftmaxRow& given) {
+  const SoftmaxRow row = given;  // which no store can change
   const V lowest = splat(-INFINITY);
   const float* source = row.source;
   float* target = row.target;
@@ -83,11 +85,16 @@ float softmax_row(const SoftmaxRow& row) {
     source = target;
     scale = splat(1);
   } else {
+    // Two maxima take turns, so that neither waits for itself.
+    V other = lowest;
     along_row(
         row.columns, ROW_BODY {
           const V x = part.load(source + column);
-          largest = Max(largest, is_tail ? IfThenElse(part.mask(), x, lowest) : x);
+          const V newest = Max(other, is_tail ? IfThenElse(part.mask(), x, lowest) : x);
+          other = largest;
+          largest = newest;
         });
+    largest = Max(largest, other);
   }
   largest = MaxOfLanes(Reals(), largest);
   scale = Mul(scale, splat(kLog2E));
@@ -95,7 +102,7 @@ float softmax_row(const SoftmaxRow& row) {
   along_row(
       row.columns, ROW_BODY {
         const V term = softmax_term(part.load(source + column), largest, scale);
-        part.store(term, target + column);
+        part.store(row.column_weights ? Mul(term, load(row.column_weights + column)) : term, target + column);
         sum = Add(sum, is_tail ? IfThenElseZero(part.mask(), term) : term);
       });
   const float total = sum_of(sum);

@@ -61,14 +61,14 @@ HWY_INLINE float sum_of(V value) { return GetLane(SumOfLanes(Reals(), value)); }
 HWY_INLINE float max_of(V value) { return GetLane(MaxOfLanes(Reals(), value)); }
 
 HWY_INLINE void fetch_tile(const Product& product, int64_t row, int rows, int64_t column, int columns) {
+  if (!product.to_write.data) return;
+  const std::byte* written = product.to_write.data + row * product.to_write.stride + column * kWordBytes;
+  const std::byte* read = product.to_read.data + row * product.to_read.stride + column * kWordBytes;
 #pragma GCC unroll 1
-  for (const Rows& tensor : product.fetched) {
-    const std::byte* items = tensor.data + row * tensor.stride + column * kWordBytes;
-    if (!tensor.data) break;
-#pragma GCC unroll 1
-    for (int r = 0; r < rows; ++r, items += tensor.stride) {
-      OVTRIM_UNROLLED for (int line = 0; line < columns; line += kPanelColumns)
-          __builtin_prefetch(items + line * kWordBytes, 0, 2);
+  for (int r = 0; r < rows; ++r, written += product.to_write.stride, read += product.to_read.stride) {
+    OVTRIM_UNROLLED for (int line = 0; line < columns; line += kPanelColumns) {
+      prefetch_for_writing(written + line * kWordBytes);
+      __builtin_prefetch(read + line * kWordBytes, 0, 2);
     }
   }
 }

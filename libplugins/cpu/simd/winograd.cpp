@@ -108,7 +108,8 @@ void winograd_weights_f16(const WeightBlock& block, int point_row, Rows target) 
   transform_weights<hwy::float16_t>(block, point_row, target);
 }
 
-void winograd_output(Rows points, const float* bias, int64_t columns, Rows pixels, int64_t row_step) {
+bool winograd_output(Rows points, const float* bias, int64_t columns, Rows pixels, int64_t row_step) {
+  V total = splat(0);
   for (int64_t column = 0; column < columns; column += kLanes) {
     V rows[kWinogradOutputs][kSide];
     V line[kSide];
@@ -123,11 +124,14 @@ void winograd_output(Rows points, const float* bias, int64_t columns, Rows pixel
 #pragma GCC unroll 1
     for (int y = 0; y < kWinogradOutputs; ++y, row.data += row_step) {
       transform_output(rows[y], results);
+      // Every point counts in the first or the last pixel of some row.
+      total = Add(total, Add(results[0], results[kWinogradOutputs - 1]));
       OVTRIM_UNROLLED for (int x = 0; x < kWinogradOutputs; ++x) {
         store(Add(results[x], load(bias + column)), row.reals(x, column));
       }
     }
   }
+  return AllTrue(Reals(), IsFinite(total));
 }
 
 }  // namespace ovtrim::cpu::OVTRIM_ISA
