@@ -85,7 +85,8 @@ constexpr PipelineOption kOptions[] = {
     {"input-layout", "LAYOUT", "Take the input in this layout: NHWC, or NHWC:NCHW to name the model's own too",
      for_passes<set_input_layout>},
     {"reverse-channels", nullptr, "Take BGR where the model wants RGB, or the other way round",
-     [](PipelineOptions& options, const std::string&) {
+     [](PipelineOptions& options, const std::string& value) {
+       OVTRIM_CHECK(value.empty(), "reverse-channels is a switch, and takes no value such as '%s'", value.c_str());
        preprocessing_of(options.passes, "").reverse_channels = true;
      }},
     {"mean", "VALUES",

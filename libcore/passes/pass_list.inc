@@ -26,7 +26,7 @@ SWEEP(fold_constants, "", "computes what depends on constants and static shapes 
 SWEEP(simplify_shapes, "?", "follows dynamic dimensions, to share shape arithmetic or do without it")
 RULE(merge_gathers, "ShapeOf", "Concat Unsqueeze Reshape", "merges the Gathers that pick neighbouring dimensions")
 RULE(eliminate_no_ops, "", "", "drops layers that change nothing")
-RULE(merge_converts, "Convert", "Convert", "skips a lossless Convert before another")
+RULE(merge_converts, "", "Convert ConvertLike", "skips a lossless Convert before another, and makes a Convert of a ConvertLike")
 RULE(merge_split_concat, "Split VariadicSplit", "Concat", "drops a Split that is joined again, or makes it a Gather")
 
 // Patterns come before the linear passes, which would move their constants away.

@@ -56,6 +56,11 @@ def test_a_chain_with_a_large_middle_folds():
     assert [reason for _, reason, _ in beyond_memory.declined()] == ["threshold", "threshold", "memory"]
 
 
+def test_no_threshold_lets_a_fold_exhaust_memory():
+    model = model_of(lambda x: op.add(x, op.broadcast(f32([1]), [2**20, 2**20])), [1])
+    assert Optimized(model, "--cf-threshold", "unlimited").declined()[0][:2] == ("Broadcast", "memory")
+
+
 def test_what_must_not_fold():
     def build(x):
         sample = op.random_uniform([3], f32(0), f32(1), "f32")

@@ -115,14 +115,16 @@ def test_a_broken_model_is_named_and_nothing_is_written():
     assert "model.bin" in refusal()
 
 
+@pytest.mark.plain_build
 def test_a_trimmed_runtime_lists_the_passes_that_it_lacks():
     def layers(x):
         return op.multiply(op.sigmoid(x), op.transpose(x, [1, 0]))
 
     lacking = ["fuse-swish", "sink-transposes"]
     path = save(model_of(layers, [2, 2]), "model.xml")
-    disabled = [word for name in lacking for word in ("--disable-pass", name)]
-    ovtrim("collect", "-m", path, "-o", "usage.csv", *disabled)
+    ovtrim("collect", "-m", path, "-o", "usage.csv")
+    rows = Path("usage.csv").read_text().splitlines(keepends=True)
+    Path("usage.csv").write_text("".join(row for row in rows if not re.search("fuse_swish|sink_transposes", row)))
     ovtrim("trim", "--stat", "usage.csv", "--keep-ir", "-o", "runtime")
     done = subprocess.run(["runtime/bin/ovtrim-run", path], capture_output=True, text=True)
     assert done.returncode == 1 and all(word in done.stderr for word in [*lacking, "model.xml", "--keep-ir"])

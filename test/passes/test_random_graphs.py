@@ -214,15 +214,15 @@ def in_f16(model):
     return ov.Core().read_model("wide.opt.xml")
 
 
-def agree(outputs, expected):
+def agree(outputs, expected, tolerance=1e-4):
     pairs = zip(outputs, expected, strict=True)
-    return all(a.shape == b.shape and np.abs(a - b).max() <= 1e-4 * max(np.abs(b).max(), 1) for a, b in pairs)
+    return all(a.shape == b.shape and np.abs(a - b).max() <= tolerance * max(np.abs(b).max(), 1) for a, b in pairs)
 
 
 def openvino_is_right_on(model, inputs, expected):
-    """Its CPU plugin fails on one original in a hundred, such as those with a scale along the depth of a MatMul."""
+    """Its CPU plugin fails on a few originals, as with a scale along the depth of a MatMul, and rounds some in f16."""
     try:
-        return agree(openvino_outputs(model, inputs), expected)
+        return agree(openvino_outputs(model, inputs), expected, 1e-5)
     except RuntimeError:
         return False
 

@@ -187,6 +187,7 @@ CASES = [
     kept("eliminate-no-ops", lambda x: op.exp(op.subtract(f32(0), x))),
     kept("eliminate-no-ops", lambda x: op.exp(op.reduce_l2(x, [1], True)), [3, 1]),
     case("merge-converts", lambda x: op.convert(op.convert(op.convert(x, "i32"), "i64"), "i32"), "Convert"),
+    case("merge-converts", lambda x: op.add(x, op.convert_like(np.float16(noise(5)), x)), "Add Convert"),
     kept("merge-converts", lambda x: op.exp(op.convert(op.convert(x, "i32"), "f32"))),
     case("merge-split-concat", lambda x: split_and_join(x, [0, 1, 2, 3]), "Exp"),
     case("merge-split-concat", lambda x: split_and_join(x, [3, 1, 2, 0]), "Exp Gather"),

@@ -11,9 +11,10 @@ namespace {
 
 using Reason = DeclinedFold::Reason;
 
-// Limits on the pending nodes behind one fold.
+// Limits on one fold, and on the pending nodes behind it.
 constexpr int64_t kMostPendingBytes = int64_t{256} << 20;
 constexpr int kLongestPendingChain = 256;
+constexpr int64_t kLargestResultBytes = int64_t{2} << 30;
 constexpr int64_t kHugeBytes = int64_t{1} << 56;
 
 // Later ones prevail when a node has inputs of several.
@@ -126,7 +127,8 @@ class Folder {
     }
     if (is_sized && growth > threshold) return decline(node, Reason::threshold, growth);
     if (is_sized && exceeds_budget(node, growth, freed)) return decline(node, Reason::budget, growth);
-    if (!evaluate_with_sources(node)) return decline(node, Reason::memory, growth);
+    if ((is_sized && !is_free && bytes > kLargestResultBytes) || !evaluate_with_sources(node))
+      return decline(node, Reason::memory, growth);
 
     std::vector<Replacement> replacements;
     bytes = 0;

@@ -151,6 +151,10 @@ Value* eliminate_no_ops(Rewriter& rewriter, Node& node) {
 }
 
 Value* merge_converts(Rewriter& rewriter, Node& node) {
+  if (node.is("ConvertLike")) {
+    const ElementType type = node.output().type;
+    return type == ElementType::dynamic ? nullptr : &rewriter.add("Convert", {&node.input(0)}, ConvertAttributes{type});
+  }
   const Node* first = produced_by(node.input(0), "Convert");
   if (!first || !is_lossless(first->input(0).type, first->output().type)) return nullptr;
   Value& source = first->input(0);
