@@ -10,3 +10,5 @@ set(describing_ops operands math/conversion math/einsum math/elementwise tensor/
 list(APPEND describing_ops nn/sliding_window nn/window vision/interpolate_geometry vision/prior_box)
 list(TRANSFORM describing_ops REPLACE ".+" "ops/\\0.cpp")
 set_property(SOURCE ${describing_ops} TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
+set_property(SOURCE ir/weights.cpp TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS -frtti)

@@ -11,6 +11,8 @@
 namespace ovtrim::ir {
 namespace {
 
+static_assert(__cpp_rtti, "without it, std::get_deleter() finds nothing");
+
 // As a deleter, it marks the pointers that share a mapping.
 struct MappedBin {
   SharedBytes mapping;
