@@ -120,6 +120,8 @@ struct DepthwiseBand {
   Image input;  // its steps lead from one output to the next
   const int64_t* tap_offsets;
   int64_t taps;
+  // The window's width and stride, if neighbouring taps read neighbouring pixels.
+  int adjacent_taps, stride;
   const float* weights;  // [tap][channel, padded to panels]; null for the maximum of the taps
   const float* bias;
   int64_t height, width, channels;

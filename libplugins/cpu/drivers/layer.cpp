@@ -185,6 +185,8 @@ void Layer::produce(const Band& band, const Image& target) {
                                {{{input.pixels.data, pixel_step}, row_step},
                                 offsets,
                                 run_count_,
+                                window.dilations[1] == 1 ? window.kernel[1] : 0,
+                                window.strides[1],
                                 parameters_.takes_maximum ? nullptr : reinterpret_cast<const float*>(weights_),
                                 bias_,
                                 height,

@@ -108,7 +108,7 @@ void CpuLowering::lower(const Node& node) {
   for (const auto& [type, rule] : kRules) {
     if (node.is(type) && rule(*this, node)) return;
   }
-  if (!lower_elementwise(*this, node)) Lowering::lower(node);
+  if (!lower_elementwise(*this, node) && !lower_in_any_order(*this, node)) Lowering::lower(node);
 }
 
 bool CpuLowering::is_available(const Value& value) const {

@@ -64,7 +64,7 @@ class CpuLowering final : public Lowering {
     step.set_parameters(parameters);
     return step;
   }
-  // A step of an untyped portable kernel.
+  // A step of a portable kernel, for f32 if it is typed.
   template <class Attributes>
   StepSpec portable_step(const char* op, const Node& layer, const Attributes& attributes) const {
     StepSpec step = portable_step(op, layer);
@@ -109,6 +109,7 @@ bool lower_reshape(CpuLowering& lowering, const Node& node);
 bool lower_shape_of(CpuLowering& lowering, const Node& node);
 bool lower_concat(CpuLowering& lowering, const Node& node);
 bool lower_split(CpuLowering& lowering, const Node& node);
+bool lower_in_any_order(CpuLowering& lowering, const Node& node);
 bool lower_pad(CpuLowering& lowering, const Node& node);
 
 }  // namespace ovtrim::cpu

@@ -222,6 +222,18 @@ bool lower_split(CpuLowering& lowering, const Node& node) {
   return true;
 }
 
+// A function of each element alone need not undo its input's order.
+bool lower_in_any_order(CpuLowering& lowering, const Node& node) {
+  if (node.input_count() != 1 || !is_real_tensor(node.input(0)) ||
+      !node.is_any_of({"Erf", "Log", "SoftPlus", "SoftSign", "Floor", "Ceiling", "Round", "Sign", "Sin", "Cos"})) {
+    return false;
+  }
+  const Shape order = lowering.stored(node.input(0)).order;
+  const SlotId input = lowering.dense(lowering.reals(node.input(0), order), node, order.size());
+  lowering.store(node.output(), {lowering.emit(same_op(lowering, node), {input}), order});
+  return true;
+}
+
 bool lower_pad(CpuLowering& lowering, const Node& node) {
   const Value& data = node.input(0);
   if (!is_real_tensor(data) || !lowering.constant_of(node.input(1)) || !lowering.constant_of(node.input(2)))

@@ -15,13 +15,6 @@ struct TileRun {
   int64_t upcoming_step;
 };
 
-// Keeps the compiler from specialising the code that follows for each value, which would double its size.
-template <class T>
-HWY_INLINE T opaque(T value) {
-  asm("" : "+r"(value));
-  return value;
-}
-
 template <class Dot, int kRows, int kVectors>
 HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
 #define FOR_ROWS OVTRIM_UNROLLED for (int r = 0; r < kRows; ++r)

@@ -14,7 +14,7 @@ struct Strip {
   int64_t rows;     // at most kStripRows
   int64_t columns;  // may exceed a vector
 
-  // Whole strips of reals or levels move straight to and from registers, and others through memory.
+  // Whole strips move straight to and from registers, and others through memory.
   HWY_INLINE bool is_whole() const { return rows == kStripRows && (OVTRIM_AVX512 || columns >= kLanes); }
   HWY_INLINE Part part() const { return Part(OVTRIM_AVX512 ? columns : kLanes); }
 };
@@ -27,6 +27,8 @@ HWY_INLINE void read(Rows source, Strip strip, V (&x)[kStripRows]) {
     FOR_ROWS x[r] = strip.part().load(source.reals(r));
   } else if (strip.is_whole() && source.kind == Rows::kLevels) {
     FOR_ROWS x[r] = strip.part().load_levels(source.at(r));
+  } else if (strip.is_whole()) {
+    FOR_ROWS x[r] = splat(*source.reals(r));
   } else {
     HWY_ALIGN float lanes[kStripRows * kLanes];
     gather(source, strip, lanes);
@@ -35,8 +37,9 @@ HWY_INLINE void read(Rows source, Strip strip, V (&x)[kStripRows]) {
 }
 
 HWY_INLINE void write(const V (&x)[kStripRows], Strip strip, Rows target) {
-  if (HWY_LIKELY(strip.is_whole() && target.kind == Rows::kReals)) {
-    FOR_ROWS strip.part().store(x[r], target.reals(r));
+  const bool is_wide = OVTRIM_AVX512 || strip.columns >= kLanes;
+  if (HWY_LIKELY(is_wide && target.kind == Rows::kReals)) {
+    FOR_ROWS if (r < opaque(strip.rows)) strip.part().store(x[r], target.reals(r));
   } else if (strip.is_whole()) {
     FOR_ROWS strip.part().store_levels(x[r], target.at(r));
   } else {

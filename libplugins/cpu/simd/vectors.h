@@ -28,6 +28,13 @@ using V = Vec<Reals>;
 using W = Vec<Words>;
 constexpr int kLanes = MaxLanes(Reals());
 
+// Keeps the compiler from specialising the code that follows for each value, which would double its size.
+template <class T>
+HWY_INLINE T opaque(T value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
 HWY_INLINE V splat(float value) { return Set(Reals(), value); }
 HWY_INLINE V load(const float* source) { return LoadU(Reals(), source); }
 HWY_INLINE void store(V value, float* target) { StoreU(value, Reals(), target); }
