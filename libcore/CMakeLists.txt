@@ -3,7 +3,8 @@ ovtrim_add_parts(ops graph)
 set_property(SOURCE base/convert.cpp base/thread_pool.cpp TARGET_DIRECTORY ovtrim_parts PROPERTY COMPILE_OPTIONS "")
 
 # These ops only check shapes and describe views; their loops are in ops/strided.cpp.
-set(describing_ops operands math/conversion math/einsum math/elementwise tensor/blocks tensor/concat_split tensor/generate
+set(describing_ops kernel operands strided_view
+                   math/conversion math/einsum math/elementwise tensor/blocks tensor/concat_split tensor/generate
                    tensor/pad tensor/reorder tensor/repeat tensor/reshape tensor/shape_of tensor/slice tensor/slicing
                    tensor/transpose)
 # These work out the geometry of windows and priors, once for a layer or a row.

@@ -156,6 +156,21 @@ void store_reals(ElementType type, const double* values, void* target, int count
   store_integers(type, codes, target, count);
 }
 
+template <class From>
+void convert_plain(const From* source, ElementType to, void* target, int64_t count) {
+  const auto store = [&]<class To>(To* elements, auto convert) {
+    for (int64_t i = 0; i < count; ++i) elements[i] = static_cast<To>(convert(source[i]));
+  };
+  const auto as_integer = [](From value) -> int64_t {
+    if constexpr (std::is_floating_point_v<From>) return truncate(value);
+    return value;
+  };
+  if (to == boolean) return store(static_cast<bool*>(target), [](From value) { return value; });
+  if (to == f32) return store(static_cast<float*>(target), [](From value) { return static_cast<double>(value); });
+  if (to == i32) return store(static_cast<int32_t*>(target), as_integer);
+  store(static_cast<int64_t*>(target), as_integer);
+}
+
 void widen(const uint16_t* source, float* target, int64_t count) {
   constexpr int kAtOnce = 8;
   for (; count >= kAtOnce; count -= kAtOnce, source += kAtOnce, target += kAtOnce) {
@@ -185,11 +200,25 @@ uint16_t f32_to_f16(float value) {
   return sign | (bits - (112U << 23) + 0xFFF + (bits >> 13 & 1)) >> 13;
 }
 
+bool is_plain_conversion(ElementType from, ElementType to) {
+  const auto is_plain = [](ElementType type) { return type == boolean || type == i32 || type == i64 || type == f32; };
+  return from == f16 ? to == f32 : from != to && is_plain(from) && is_plain(to);
+}
+
+void convert_plain_elements(ElementType from, const void* source, ElementType to, void* target, int64_t count) {
+  OVTRIM_CHECK(is_plain_conversion(from, to), "%s cannot be converted to %s", name_of(from), name_of(to));
+  if (from == f16) return widen(static_cast<const uint16_t*>(source), static_cast<float*>(target), count);
+  if (from == boolean) return convert_plain(static_cast<const uint8_t*>(source), to, target, count);
+  if (from == f32) return convert_plain(static_cast<const float*>(source), to, target, count);
+  if (from == i32) return convert_plain(static_cast<const int32_t*>(source), to, target, count);
+  convert_plain(static_cast<const int64_t*>(source), to, target, count);
+}
+
 void convert_elements(ElementType from, const void* source, ElementType to, void* target, int64_t count) {
   OVTRIM_CHECK(bits_of(from) && bits_of(to), "%s cannot be converted to %s", name_of(from), name_of(to));
   if (from == to && count > 0) std::memcpy(target, source, bytes_of(from, count));
   if (from == to) return;
-  if (from == f16 && to == f32) return widen(static_cast<const uint16_t*>(source), static_cast<float*>(target), count);
+  if (is_plain_conversion(from, to)) return convert_plain_elements(from, source, to, target, count);
   for (int64_t done = 0; done < count; done += kBlock) {
     const void* block_source = static_cast<const uint8_t*>(source) + bytes_of(from, done);
     void* block_target = static_cast<uint8_t*>(target) + bytes_of(to, done);

@@ -16,4 +16,9 @@ uint16_t f32_to_f16(float value);
 // Converts `count` elements as the Convert op does. Packed types start at the first bit of their first byte.
 void convert_elements(ElementType from, const void* source, ElementType to, void* target, int64_t count);
 
+// The same among boolean, i32, i64 and f32, and from f16 to f32: all that most models convert, in a fraction of the
+// code.
+bool is_plain_conversion(ElementType from, ElementType to);
+void convert_plain_elements(ElementType from, const void* source, ElementType to, void* target, int64_t count);
+
 }  // namespace ovtrim

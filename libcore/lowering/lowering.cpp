@@ -1,5 +1,6 @@
 #include "libcore/lowering/lowering.h"
 
+#include "libcore/base/convert.h"
 #include "libcore/graph/evaluate.h"
 #include "libcore/graph/interface.h"
 #include "libcore/ops/math/attributes.h"
@@ -98,7 +99,8 @@ SlotId Lowering::converted(SlotId slot, ElementType type, const Node& layer) {
   const auto [entry, is_new] = conversions_.try_emplace({slot, type});
   if (is_new) {
     entry->second = builder_.add_slot(type);
-    StepSpec step{"Convert_any", &layer, {slot}, {entry->second}};
+    const bool is_plain = is_plain_conversion(builder_.type_of(slot), type);
+    StepSpec step{is_plain ? "Convert_plain" : "Convert_any", &layer, {slot}, {entry->second}};
     step.set_parameters(ConvertAttributes{type});
     builder_.add_step(std::move(step));
   }

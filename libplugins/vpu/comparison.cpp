@@ -118,7 +118,7 @@ ComparablePrograms compile_for_comparison(Graph graph, PassOptions passes, const
 std::vector<LayerComparison> compare_layers(Request& cpu, Request& vpu) {
   std::unordered_map<std::string, std::deque<Snapshot>> expected;  // by layer, one for each iteration
   const auto computes = [&program = cpu.program()](const Step& step) {
-    return program.text_of(program.kernels()[step.kernel].name) != std::string_view("Convert_any");
+    return !std::string_view(program.text_of(program.kernels()[step.kernel].name)).starts_with("Convert_");
   };
   const auto record = [&](const char* name, const char*, const Tensor& output) { expected[name].emplace_back(output); };
   LayerObserver(cpu, computes, record).infer();

@@ -1,5 +1,6 @@
 #include "apps/ovtrim/trim/elf_file.h"
 
+#include <algorithm>
 #include <cctype>
 #include <cstring>
 
@@ -64,12 +65,14 @@ std::vector<std::string> ElfFile::needed_libraries() const {
   return names;
 }
 
-std::vector<std::string> ElfFile::exported_symbols() const {
+bool ElfFile::imports(std::string_view symbol) const { return std::ranges::count(dynamic_symbols(false), symbol) > 0; }
+
+std::vector<std::string> ElfFile::dynamic_symbols(bool defined) const {
   std::vector<std::string> names;
   for (const Elf64_Shdr& section : sections()) {
     if (section.sh_type != SHT_DYNSYM) continue;
     for (const Elf64_Sym& symbol : contents_of<Elf64_Sym>(section)) {
-      if (symbol.st_shndx != SHN_UNDEF && symbol.st_size > 0)
+      if (defined ? symbol.st_shndx != SHN_UNDEF && symbol.st_size > 0 : symbol.st_shndx == SHN_UNDEF)
         names.emplace_back(text_at(section.sh_link, symbol.st_name));
     }
   }

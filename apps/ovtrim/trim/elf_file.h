@@ -30,9 +30,11 @@ class ElfFile {
   // The highest version that it needs of those named `prefix` and a number: "2.34" for "GLIBC_". Empty if none.
   std::string needed_version(std::string_view prefix) const;
   std::vector<std::string> needed_libraries() const;
-  std::vector<std::string> exported_symbols() const;
+  std::vector<std::string> exported_symbols() const { return dynamic_symbols(true); }
+  bool imports(std::string_view symbol) const;
 
  private:
+  std::vector<std::string> dynamic_symbols(bool defined) const;
   const Elf64_Ehdr& header() const { return *reinterpret_cast<const Elf64_Ehdr*>(at(0, sizeof(Elf64_Ehdr))); }
   const char* at(uint64_t offset, uint64_t size) const;
 

@@ -18,6 +18,19 @@ void copy_text(const fs::path& from, const fs::path& to) {
   write_file(to, read_text(from));
 }
 
+// Options that are safe only for some libraries, as a first link shows.
+Words savings_for(const ElfFile& library) {
+  Words options;
+  // Packed relocations need glibc 2.36.
+  if (strverscmp(library.needed_version("GLIBC_").c_str(), "2.36") >= 0)
+    options.emplace_back("-Wl,-z,pack-relative-relocs");
+  // The start files only run static destructors. Thread-local ones need __dso_handle, as any address in the library.
+  if (!library.imports("__cxa_atexit")) {
+    options.insert(options.end(), {"-nostartfiles", "-Wl,--defsym=__dso_handle=ovtrim_version"});
+  }
+  return options;
+}
+
 }  // namespace
 
 RuntimeBuilder::RuntimeBuilder(const Kit& kit, RuntimeFolder runtime, fs::path scratch)
@@ -60,26 +73,15 @@ Words RuntimeBuilder::parts() const {
 }
 
 void RuntimeBuilder::link(bool is_static) {
-  link(is_static, {});
-  // Packed relocations need glibc 2.36, so they are used only where the library needs that anyway.
-  if (strverscmp(ElfFile(runtime_.library()).needed_version("GLIBC_").c_str(), "2.36") >= 0) {
-    link(is_static, {"-Wl,-z,pack-relative-relocs"});
-  }
-}
-
-void RuntimeBuilder::link(bool is_static, const Words& options) {
-  const Words linker = compiler() + kit_["link_flag"] + options + Words{"-s", "-pthread"};
+  const Words linker = compiler() + kit_["link_flag"] + Words{"-s", "-pthread"};
   const Words inputs = parts() + kit_["library"];
-  // -Xlinker, because -Wl would split a path at its commas.
-  const Words library = {"-shared",
-                         kTakeApi,
-                         "-Wl,-soname,libovtrim.so,--no-undefined",
-                         "-Xlinker",
-                         "--version-script=" + (source_folder() / "apps/library/exports.map").string(),
-                         "-o",
-                         runtime_.library()};
   const Words runner = {"-o", runtime_.runner(), kit_.prefix() / "lib/ovtrim/libovtrim_runner.a"};
-  run_all({linker + runner + inputs + (is_static ? Words{"-static"} : Words{}), linker + library + inputs}, "Linking");
+  // -Xlinker, because -Wl would split a path at its commas.
+  const std::string exports = "--version-script=" + (source_folder() / "apps/library/exports.map").string();
+  const Words library = linker + Words{"-shared", kTakeApi, "-Wl,-soname,libovtrim.so,--no-undefined"} +
+                        Words{"-Xlinker", exports, "-o", runtime_.library()} + inputs;
+  run_all({linker + runner + inputs + (is_static ? Words{"-static"} : Words{}), library}, "Linking");
+  run_all({library + savings_for(ElfFile(runtime_.library()))}, "Linking");
 }
 
 // The archive holds one object, in which only the C API is global, so it can clash with nothing in the user's program.

@@ -31,7 +31,6 @@ class RuntimeBuilder {
  private:
   Words compiler() const { return Words{kit_.tool("compiler")} + kit_["flag"]; }
   Words parts() const;
-  void link(bool is_static, const Words& options);
 
   const Kit& kit_;
   RuntimeFolder runtime_;

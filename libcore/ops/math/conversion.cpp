@@ -6,7 +6,7 @@
 namespace ovtrim {
 namespace {
 
-void convert_tensor(const KernelContext& context, int index) {
+void convert_tensor(const KernelContext& context, int index, decltype(&convert_elements) convert = convert_elements) {
   // Tasks start on whole bytes of packed types.
   constexpr int64_t kGroup = 64;
   const Tensor& input = context.input(index);
@@ -14,8 +14,8 @@ void convert_tensor(const KernelContext& context, int index) {
   const int64_t count = output.size();
   context.parallel_ranges(ceil_div(count, kGroup), kGroup, [&](int64_t begin, int64_t end) {
     const int64_t first = begin * kGroup;
-    convert_elements(input.type, input.raw() + bytes_of(input.type, first), output.type,
-                     output.raw() + bytes_of(output.type, first), std::min(end * kGroup, count) - first);
+    convert(input.type, input.raw() + bytes_of(input.type, first), output.type,
+            output.raw() + bytes_of(output.type, first), std::min(end * kGroup, count) - first);
   });
 }
 
@@ -33,6 +33,10 @@ struct Convert : Op {
 
   static void run(const Attributes& /*attributes*/, const KernelContext& context) { convert_tensor(context, 0); }
 };
+
+void run_plain(const ConvertAttributes& /*attributes*/, const KernelContext& context) {
+  convert_tensor(context, 0, convert_plain_elements);
+}
 
 struct ConvertLike : Op {
   static void infer(const Attributes& /*attributes*/, ShapeContext& context) {
@@ -92,6 +96,8 @@ struct ConvertPromoteTypes : Op {
 }  // namespace
 
 OVTRIM_DEFINE_OP(Convert, ANY, Convert);
+extern const Kernel kernel_Convert_plain;
+constinit const Kernel kernel_Convert_plain = make_kernel<ConvertAttributes, &Convert::infer, &run_plain>();
 OVTRIM_DEFINE_OP(ConvertLike, ANY, ConvertLike);
 OVTRIM_DEFINE_OP(ConvertPromoteTypes, ANY, ConvertPromoteTypes);
 
