@@ -1,6 +1,8 @@
 ovtrim_add_parts(base runtime lowering ir passes FOR_SIZE)
 ovtrim_add_parts(ops graph)
 set_property(SOURCE base/convert.cpp base/thread_pool.cpp TARGET_DIRECTORY ovtrim_parts PROPERTY COMPILE_OPTIONS "")
+# std::get_deleter, which tells a mapped bin from other memory, finds nothing without it.
+set_property(SOURCE ir/weights.cpp TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS -frtti)
 
 # These ops only check shapes and describe views; their loops are in ops/strided.cpp.
 set(describing_ops kernel operands strided_view

@@ -1,7 +1,6 @@
 #include "libcore/ir/weights.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <span>
@@ -66,9 +65,14 @@ Constant Weights::constant_at(int64_t offset, int64_t size, ElementType type, co
 
 void release_pages(const SharedBytes& bytes) {
   constexpr int64_t kWorthACall = 64 << 10;
-  if (bytes.size < kWorthACall || !std::get_deleter<MappedBin>(bytes.data)) return;
-  const uintptr_t lead = reinterpret_cast<uintptr_t>(bytes.data.get()) % getpagesize();
-  madvise(const_cast<std::byte*>(bytes.data.get()) - lead, lead + bytes.size, MADV_DONTNEED);
+  const MappedBin* bin = bytes.size < kWorthACall ? nullptr : std::get_deleter<MappedBin>(bytes.data);
+  if (!bin) return;
+  // Reading one byte may map a whole large folio, and with it neighbours that were released before.
+  constexpr int64_t kLargestFolio = 2 << 20;
+  const int64_t offset = bytes.data.get() - bin->mapping.data.get();
+  const int64_t begin = std::max<int64_t>(offset / kLargestFolio - 1, 0) * kLargestFolio;
+  const int64_t end = std::min(round_up(offset + bytes.size, kLargestFolio), bin->mapping.size);
+  madvise(const_cast<std::byte*>(bin->mapping.data.get()) + begin, end - begin, MADV_DONTNEED);
 }
 
 void refuse_lfs_pointer(const SharedBytes& contents, const std::string& path) {

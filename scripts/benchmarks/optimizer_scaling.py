@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the time and peak memory of `ovtrim optimize` on generated graphs of 10,000 and 100,000 layers."""
+"""Prints the time and peak memory of `ovtrim optimize` on generated graphs of 10,000 to 400,000 layers."""
 
 import argparse
 import json
@@ -85,7 +85,7 @@ def main() -> None:
     print("| graph | layers | layers left | CPU seconds | peak MB |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         for step in (blocks, chain, fan):
-            for count in (10_000, 100_000):
+            for count in (10_000, 100_000, 400_000):
                 print(measure(tool, step, count, Path(folder)), flush=True)
 
 

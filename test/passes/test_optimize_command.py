@@ -6,7 +6,7 @@ import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 import pytest
-from differential import ovtrim, ovtrim_outputs, save
+from differential import OVTRIM, ovtrim, ovtrim_outputs, save
 from optimizing import OUTPUT, Optimized, conv, f32, model_of, noise
 
 
@@ -128,3 +128,15 @@ def test_a_trimmed_runtime_lists_the_passes_that_it_lacks():
     ovtrim("trim", "--stat", "usage.csv", "--keep-ir", "-o", "runtime")
     done = subprocess.run(["runtime/bin/ovtrim-run", path], capture_output=True, text=True)
     assert done.returncode == 1 and all(word in done.stderr for word in [*lacking, "model.xml", "--keep-ir"])
+
+
+@pytest.mark.plain_build
+def test_weights_pass_through_without_filling_memory():
+    def layers(x):
+        for index in range(16):
+            x = op.add(op.matmul(x, noise(1024, 1024) + index, False, False), noise(1024) + index)
+        return x
+
+    command = ["/usr/bin/time", "-f", "%M", OVTRIM, "optimize", "-m", save(model_of(layers, [1, 1024]), "model.xml")]
+    peak_kilobytes = int(subprocess.run(command, capture_output=True, text=True, check=True).stderr)
+    assert peak_kilobytes * 1024 < OUTPUT.with_suffix(".bin").stat().st_size / 2

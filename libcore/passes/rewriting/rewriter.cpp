@@ -1,6 +1,7 @@
 #include "libcore/passes/rewriting/rewriter.h"
 
 #include "libcore/graph/inference.h"
+#include "libcore/ir/weights.h"
 
 namespace ovtrim::passes {
 namespace {
@@ -84,6 +85,8 @@ void Rewriter::sweep(FunctionRef<void(Node&)> visit) {
     refresh(*node);
     visit(*node);
     discard_proposal();
+    // Rules read the biases, and that maps the weights around them.
+    if (node->constant) ir::release_pages(node->constant->bytes);
   }
   if (stale_count_ == 0) return;
   for (Node* node : graph_->ordered_nodes()) refresh(*node);
