@@ -86,7 +86,8 @@ SharedBytes rearranged(const Constant& array, bool swaps_bytes, bool column_majo
 Constant parse_npy(const SharedBytes& file) {
   const std::string_view contents(reinterpret_cast<const char*>(file.data.get()), file.size);
   OVTRIM_CHECK(!contents.starts_with("PK"), "it is an archive of arrays; save each input with numpy.save, not savez");
-  OVTRIM_CHECK(contents.size() >= 12 && contents.starts_with(kMagic), "it is not a .npy file; write it with numpy.save");
+  OVTRIM_CHECK(contents.size() >= 12 && contents.starts_with(kMagic),
+               "it is not a .npy file; write it with numpy.save");
   const int version = contents[kMagic.size()];
   OVTRIM_CHECK(version >= 1 && version <= 3, "version %d of the .npy format is unknown", version);
 
@@ -109,7 +110,8 @@ Constant parse_npy(const SharedBytes& file) {
   const bool swaps_bytes = description.starts_with('>');
   const bool column_major = value_of(header, "fortran_order").starts_with("True");
   const bool aligned = reinterpret_cast<uintptr_t>(array.bytes.data.get()) % (bits_of(array.type) / 8) == 0;
-  if (bytes > 0 && (swaps_bytes || column_major || !aligned)) array.bytes = rearranged(array, swaps_bytes, column_major);
+  if (bytes > 0 && (swaps_bytes || column_major || !aligned))
+    array.bytes = rearranged(array, swaps_bytes, column_major);
   return array;
 }
 

@@ -66,7 +66,8 @@ struct FakeConvert : Op {
 
   template <class T>
   static void run(const Attributes& attributes, const KernelContext& context) {
-    const Format format = attributes.destination_type == ElementType::f8e4m3 ? Format{3, -6, 448} : Format{2, -14, 57344};
+    const Format format =
+        attributes.destination_type == ElementType::f8e4m3 ? Format{3, -6, 448} : Format{2, -14, 57344};
     const bool has_shift = context.input_count() > 2;
     for_each_broadcast_row({}, context, has_shift ? 3 : 2, [&](const StridedRow& row) {
       for (int64_t i = 0; i < row.count; ++i) {

@@ -76,8 +76,10 @@ struct Reduce : ReduceOp {
         output[0] = Combine(output[0], fold_terms(kIdentity, row.count, Combine, dense_term));
         return;
       }
-      int64_t i = input.is_dense() && output.is_dense() ? combine_vectors(&output[0], row.count, Combine, dense_term) : 0;
-      for (const int64_t count = row.count; i < count; ++i) output[i] = Combine(output[i], static_cast<T>(Term(input[i])));
+      int64_t i =
+          input.is_dense() && output.is_dense() ? combine_vectors(&output[0], row.count, Combine, dense_term) : 0;
+      for (const int64_t count = row.count; i < count; ++i)
+        output[i] = Combine(output[i], static_cast<T>(Term(input[i])));
     });
   }
 };

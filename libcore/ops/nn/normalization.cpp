@@ -42,7 +42,9 @@ struct AlongAxes : Op {
     check_axes_input(context, 1);
     context.set_shape(0, context.shape(0));
   }
-  static AxisSet axes_of(const KernelContext& context) { return axis_set_of(context.input(1), context.input(0).rank()); }
+  static AxisSet axes_of(const KernelContext& context) {
+    return axis_set_of(context.input(1), context.input(0).rank());
+  }
 };
 
 struct Mvn : AlongAxes {

@@ -130,7 +130,8 @@ struct Multinomial : Op {
     const Dim samples = size_in(context, 1);
     context.set_shape(0, {Dim::dynamic(), samples});
     const PartialShape& weights = context.shape(0, 2, 2);
-    OVTRIM_CHECK(weights[1].max >= (attributes.with_replacement ? 1 : samples.min), "it has too few classes to draw from");
+    OVTRIM_CHECK(weights[1].max >= (attributes.with_replacement ? 1 : samples.min),
+                 "it has too few classes to draw from");
     context.set_shape(0, {weights[0], samples});
   }
 

@@ -26,7 +26,8 @@ struct Reverse : Op {
     const Tensor& axes = context.input(1);
     const int rank = source.shape.size();
     for (int axis = 0; axis < rank; ++axis) {
-      const bool reverses = attributes.mode == Mode::mask ? axes.integer(axis) : has_axis(axis_set_of(axes, rank), axis);
+      const bool reverses =
+          attributes.mode == Mode::mask ? axes.integer(axis) : has_axis(axis_set_of(axes, rank), axis);
       if (reverses) source = source.sliced(axis, source.shape[axis] - 1, source.shape[axis], -1);
     }
     copy_view(context, context.output(0), source);

@@ -177,7 +177,8 @@ struct SegmentMax : Op {
       std::fill_n(best, width, attributes.fill_mode == Fill::zero ? 0 : std::numeric_limits<T>::lowest());
       for (int64_t row = starts[segment]; row < starts[segment + 1]; ++row) {
         const T* values = data + row * width;
-        for (int64_t i = 0; i < width; ++i) best[i] = row == starts[segment] ? values[i] : formula::maximum(best[i], values[i]);
+        for (int64_t i = 0; i < width; ++i)
+          best[i] = row == starts[segment] ? values[i] : formula::maximum(best[i], values[i]);
       }
     }
   }

@@ -46,9 +46,10 @@ PartialShape sliced_shape(const ShapeContext& context, int first) {
 
 SlicePlan slice_plan(const KernelContext& context, int first) {
   const Shape starts = list_of(context.input(first));
-  const Shape axes = context.input_count() > first + 3 ? list_of(context.input(first + 3)) : leading_axes(starts.size());
-  return plan_slice(context.input(0).shape, starts, list_of(context.input(first + 1)), list_of(context.input(first + 2)),
-                    axes);
+  const Shape axes =
+      context.input_count() > first + 3 ? list_of(context.input(first + 3)) : leading_axes(starts.size());
+  return plan_slice(context.input(0).shape, starts, list_of(context.input(first + 1)),
+                    list_of(context.input(first + 2)), axes);
 }
 
 struct Slice : Op {
@@ -111,7 +112,8 @@ struct StridedSlice : Op {
   static void run(const Attributes& masks, const KernelContext& context) {
     const Shape starts = list_of(context.input(1));
     const Shape steps = context.input_count() > 3 ? list_of(context.input(3)) : Shape(starts.size(), 1);
-    copy_selection(context, plan_strided_slice(masks, context.input(0).shape, starts, list_of(context.input(2)), steps));
+    copy_selection(context,
+                   plan_strided_slice(masks, context.input(0).shape, starts, list_of(context.input(2)), steps));
   }
 };
 

@@ -1,4 +1,5 @@
-/* c_api_checks CHECK SEQUENCE.ovt, for the model `sequence` of app_models.py. It prints nothing unless a check fails. */
+/* c_api_checks CHECK SEQUENCE.ovt, for the model `sequence` of app_models.py. It prints nothing unless a check fails.
+ */
 #include <malloc.h>
 #include <ovtrim/ovtrim.h>
 #include <pthread.h>
