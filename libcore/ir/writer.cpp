@@ -225,10 +225,14 @@ IrSize write_ir(const Graph& graph, const std::string& xml_path) {
   const std::string bin_path = weights_path_of(xml_path);
   OVTRIM_CHECK(bin_path != xml_path, "cannot write the xml to '%s', where its weights go: end the name in .xml",
                xml_path.c_str());
-  OutputFile xml(xml_path);
-  OutputFile bin(bin_path);
+  ir::FilePair pair(xml_path, bin_path);
+  OutputFile xml(pair.draft_of(xml_path));
+  OutputFile bin(pair.draft_of(bin_path));
   const IrSize size = ir::write_model(graph, &xml, &bin);
-  ir::commit_pair(xml, xml_path, bin, bin_path);
+  xml.commit();
+  bin.commit();
+  ir::FilePair::check_interruption();
+  pair.commit();
   return size;
 }
 

@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <cmath>
 #include <csignal>
@@ -13,6 +15,17 @@
 #include "libcore/ops/math/attributes.h"
 #include "libcore/runtime/request.h"
 #include "libplugins/cpu/compiler.h"
+
+namespace {
+std::function<bool()> allows_rename;
+}
+
+// Stands in for the C library's, so that a test can act at each step of a write.
+extern "C" int rename(const char* from, const char* to) noexcept {  // NOLINT(readability-inconsistent-*)
+  if (!allows_rename || allows_rename()) return renameat(AT_FDCWD, from, AT_FDCWD, to);
+  errno = EIO;
+  return -1;
+}
 
 namespace ovtrim {
 namespace {
@@ -159,6 +172,7 @@ TEST(IrReader, NamesTheCauseOfBadInput) {
       {net(ends, edge(0, 2) + edge(0, 2)), "two edges"},
       {net(ends + parameter(0), edge(0, 2)), "id 0 is also"},
       {net(parameter(0, "1,1,1,1,1,1,1,1,1,1,1,1,1") + layer(2, "Result", 1), edge(0, 2)), "limit"},
+      {net(parameter(0, "0,9223372036854775807") + layer(2, "Result", 1), edge(0, 2)), "limit is 2^48"},
       {net(ends + layer(1, "Clamp", 1, "min='0,5' max='1'"), edge(0, 1) + edge(1, 2)),
        "layer 'n1' (Clamp): the attribute min"},
       {constant_net("element_type='f32' shape='4' offset='0' size='16'"), "have 8 bytes, but at least 16"},
@@ -359,6 +373,40 @@ TEST_F(IrFiles, SurviveAWriteThatFails) {
   EXPECT_THROW(write_ir(graph_of({ramp(20, 1)}), xml_), Error);
   EXPECT_EQ(contents(xml_), xml_before);
   EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), 2);
+}
+
+TEST_F(IrFiles, StayAPairAtWhicheverStepAWriteIsStopped) {
+  const Graph earlier = graph_of({ramp(10, 1)}), later = graph_of({ramp(20, 2)});
+  const auto both = [&] { return contents(xml_) + contents(bin_); };
+  write_ir(earlier, xml_);
+  const std::string before = both();
+  int steps = 0;
+  allows_rename = [&] { return ++steps; };
+  write_ir(later, xml_);
+  allows_rename = nullptr;
+  const std::string after = both();
+  ASSERT_GT(steps, 1);
+
+  constexpr int kFailure = 0;
+  for (const int stop : {kFailure, SIGINT, SIGKILL}) {
+    for (int step = 0; step < steps; ++step) {
+      write_ir(earlier, xml_);
+      if (fork() == 0) {
+        std::signal(SIGINT, SIG_DFL);
+        allows_rename = [&, count = 0]() mutable { return count++ != step || (stop != kFailure && raise(stop) == 0); };
+        try {
+          write_ir(later, xml_);
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+        }
+        _exit(0);
+      }
+      int status = 0;
+      wait(&status);
+      EXPECT_EQ(WTERMSIG(status), stop);
+      EXPECT_TRUE(both() == before || (step > 0 && both() == after)) << "signal " << stop << " at step " << step;
+      EXPECT_TRUE(stop == SIGKILL || std::distance(fs::directory_iterator(folder_), {}) == 2) << stop << " " << step;
+    }
+  }
 }
 
 TEST_F(IrFiles, KeepTextNumbersAndMetadata) {

@@ -10,6 +10,8 @@
 #include "libcc/usage/csv.h"
 #include "libcore/base/error.h"
 #include "libcore/base/file.h"
+#include "libcore/ir/file_pair.h"
+#include "libcore/ir/reader.h"
 
 namespace ovtrim::cli {
 namespace {
@@ -40,6 +42,13 @@ void write_list(const fs::path& folder, const FileList& files) {
   std::string text;
   for (const auto& [path, fingerprint] : files) text.append(fingerprint).append(" ").append(path).append("\n");
   write_file(folder / kListName, text);
+}
+
+void move_model(const std::string& xml, const std::string& target) {
+  ir::FilePair pair(target, weights_path_of(target));
+  fs::rename(xml, pair.draft_of(target));
+  fs::rename(weights_path_of(xml), pair.draft_of(weights_path_of(target)));
+  pair.commit();
 }
 
 }  // namespace
@@ -106,7 +115,12 @@ void OutputFolder::commit() {
   both.insert(earlier.begin(), earlier.end());
   write_list(path_, both);
   for (const auto& [name, fingerprint] : written) fs::create_directories((path_ / name).parent_path());
-  for (const auto& [name, fingerprint] : written) fs::rename(draft() / name, path_ / name);
+  for (const auto& [name, fingerprint] : written) {
+    if (name.ends_with(".xml")) move_model(draft() / name, path_ / name);
+  }
+  for (const auto& [name, fingerprint] : written) {
+    if (fs::exists(draft() / name)) fs::rename(draft() / name, path_ / name);
+  }
   for (const auto& [name, fingerprint] : earlier) {
     const fs::path file = path_ / name;
     if (!written.contains(name) && fs::is_regular_file(file) && fingerprint_of(file) == fingerprint) fs::remove(file);
