@@ -32,7 +32,7 @@ std::byte* Storage::reserve(int64_t bytes) {
   // Huge pages save most page faults of a first run, and map evenly onto the second cache.
   constexpr int64_t kHugePage = 2 << 20;
   const int64_t alignment = bytes >= kHugePage / 4 ? kHugePage : kAlignment;
-  const int64_t rounded = round_up(std::max<int64_t>(bytes, 1), alignment);
+  const int64_t rounded = round_up(std::clamp<int64_t>(bytes, 1, INT64_MAX / 2), alignment);
   if (fits_this_machine(rounded)) data_ = static_cast<std::byte*>(std::aligned_alloc(alignment, rounded));
   OVTRIM_CHECK(data_, "out of memory: %ld bytes are needed at once; use smaller inputs or a larger machine", bytes);
   if (alignment == kHugePage) madvise(data_, rounded, MADV_HUGEPAGE);

@@ -28,6 +28,15 @@ void apply_shape_rule(Node& node) {
   }
 }
 
+// Lets passes and plugins add and multiply sizes without overflow. An empty axis excuses none of the others.
+void check_size(const PartialShape& shape) {
+  constexpr int kMaxBits = 48;
+  Dim count = 1;
+  for (const Dim dim : shape) count = count * std::max<int64_t>(dim.min, 1);
+  OVTRIM_CHECK(count.min <= int64_t{1} << kMaxBits, "the shape %s is too large: the limit is 2^%d elements",
+               to_string(shape).c_str(), kMaxBits);
+}
+
 std::string describe_inputs(const Node& node) {
   constexpr int kMostShown = 8;
   std::string list;
@@ -43,8 +52,9 @@ std::string describe_inputs(const Node& node) {
 void infer(Node& node) {
   for (int i = 0; i < node.output_count(); ++i) node.output(i).known.reset();
   try {
-    if (const auto infer_node = node.op().definition->infer_node) return infer_node(node);
-    apply_shape_rule(node);
+    const auto infer_node = node.op().definition->infer_node;
+    infer_node ? infer_node(node) : apply_shape_rule(node);
+    for (int i = 0; i < node.output_count(); ++i) check_size(node.output(i).shape);
   } catch (const Error& error) {
     fail("%s%s: %s", node.describe().c_str(), describe_inputs(node).c_str(), error.what());
   }

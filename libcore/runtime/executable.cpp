@@ -37,7 +37,7 @@ Executable::Executable(Program program, KernelFinder find_kernel)
     if (!is_usable(isa_)) continue;
     std::string lacking;
     const size_t found = bind(isa_, lacking);
-    is_bound = lacking.empty();
+    is_bound = found == kernels_.size();
     if (missing.empty() || found > most_found) missing.swap(lacking);
     most_found = std::max(most_found, found);
   }

@@ -110,7 +110,8 @@ bool Program::is_within_bounds() const {
   for (const KernelName& kernel : kernels()) sound &= is_text(kernel.name);
   for (const Layer& layer : layers()) sound &= is_text(layer.name) && is_text(layer.type);
   for (const Port& port : table<Port>(kPorts)) {
-    sound &= are_below(port.names, strings.size()) && fits(port.shape, dim_count) && is_known(port.type);
+    sound &= are_below(port.names, strings.size()) && fits(port.shape, dim_count) && is_known(port.type) &&
+             *reinterpret_cast<const uint8_t*>(&port.has_rank) <= 1;
   }
   return sound && table<Port>(kPorts).size() ==
                       size_t{blocks()[kMainBlock].inputs.count} + blocks()[kMainBlock].outputs.count + variable_count();

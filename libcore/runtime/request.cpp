@@ -44,7 +44,9 @@ Request::Request(const Executable& executable, int threads)
     const Buffer& buffer = model.buffers()[slot.buffer];
     tensors_[i] = {slot.type, loader ? loader->tensors_[i].shape : model.shape_of(slot.shape).to_shape(), nullptr,
                    slot.row_stride};
-    OVTRIM_CHECK(!slot.shape.count || slot.offset + tensors_[i].bytes() <= buffer.bytes, "a constant is damaged");
+    OVTRIM_CHECK(
+        !slot.shape.count || (slot.offset <= buffer.bytes && tensors_[i].bytes() <= buffer.bytes - slot.offset),
+        "a constant is damaged");
   }
   size_t operand_count = 0;
   for (size_t i = 0; i < model.blocks().size(); ++i) {

@@ -1,4 +1,5 @@
 // Convolution, GroupConvolution and their transposes.
+#include "libcore/ops/math/formulas.h"
 #include "libcore/ops/nn/common.h"
 #include "libcore/ops/nn/sliding_window.h"
 #include "libcore/ops/op.h"
@@ -50,7 +51,10 @@ void convolve(const SlidingWindow& window, Direction direction, const KernelCont
         const T* source = sources + (transposed ? run.position : run.place);
         for (int64_t channel = 0; channel < inputs; ++channel, source += input_plane) {
           const T weight = filter[channel * filter_step + run.tap];
-          for (int64_t i = 0; i < run.count; ++i) target[i * target_step] += source[i * source_step] * weight;
+          for (int64_t i = 0; i < run.count; ++i) {
+            T& sum = target[i * target_step];
+            sum = formula::add(sum, formula::multiply(source[i * source_step], weight));
+          }
         }
       });
     }
