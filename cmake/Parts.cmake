@@ -7,6 +7,12 @@ target_compile_options(ovtrim_parts PRIVATE -fno-rtti)
 add_library(ovtrim_tables OBJECT)
 target_link_libraries(ovtrim_tables PUBLIC ovtrim_parts)
 
+# A frame pointer saves more in unwind tables than it costs in code.
+function(ovtrim_build_for_size)
+  set_property(SOURCE ${ARGN} TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS
+               "$<$<CONFIG:Release>:-Oz;-fno-omit-frame-pointer>")
+endfunction()
+
 # Adds the sources below each folder. FOR_SIZE suits code that ships in every runtime and takes no part in arithmetic.
 function(ovtrim_add_parts)
   cmake_parse_arguments(PARSE_ARGV 0 arg FOR_SIZE "" "")
@@ -19,6 +25,6 @@ function(ovtrim_add_parts)
   target_sources(ovtrim_parts PRIVATE ${parts})
   target_sources(ovtrim_tables PRIVATE ${tables})
   if(arg_FOR_SIZE)
-    set_property(SOURCE ${parts} TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+    ovtrim_build_for_size(${parts})
   endif()
 endfunction()

@@ -1,6 +1,6 @@
 ovtrim_add_parts(base runtime lowering ir passes FOR_SIZE)
 ovtrim_add_parts(ops graph)
-set_property(SOURCE base/convert.cpp base/thread_pool.cpp TARGET_DIRECTORY ovtrim_parts PROPERTY COMPILE_OPTIONS "")
+set_property(SOURCE base/convert.cpp TARGET_DIRECTORY ovtrim_parts PROPERTY COMPILE_OPTIONS "")
 # std::get_deleter, which tells a mapped bin from other memory, finds nothing without it.
 set_property(SOURCE ir/weights.cpp TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS -frtti)
 
@@ -12,6 +12,4 @@ set(describing_ops kernel operands strided_view
 # These work out the geometry of windows and priors, once for a layer or a row.
 list(APPEND describing_ops nn/sliding_window nn/window vision/interpolate_geometry vision/prior_box)
 list(TRANSFORM describing_ops REPLACE ".+" "ops/\\0.cpp")
-set_property(SOURCE ${describing_ops} TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-
-set_property(SOURCE ir/weights.cpp TARGET_DIRECTORY ovtrim_parts APPEND PROPERTY COMPILE_OPTIONS -frtti)
+ovtrim_build_for_size(${describing_ops})

@@ -39,7 +39,7 @@ int read_packed(ElementType type, const uint8_t* bytes, int index) {
   return type == i4 ? (code ^ 8) - 8 : code;
 }
 
-void write_packed(ElementType type, const int64_t* codes, uint8_t* bytes, int count) {
+[[gnu::cold]] void write_packed(ElementType type, const int64_t* codes, uint8_t* bytes, int count) {
   const int bits = bits_of(type);
   std::memset(bytes, 0, bytes_of(type, count));
   for (int i = 0; i < count; ++i) {
@@ -77,7 +77,7 @@ void store_integers(ElementType type, const int64_t* values, void* target, int c
   }
 }
 
-float decode_minifloat(int code, int exponent_bits, int mantissa_bits) {
+[[gnu::cold]] float decode_minifloat(int code, int exponent_bits, int mantissa_bits) {
   const int mantissa = code & ((1 << mantissa_bits) - 1);
   const int exponent = code >> mantissa_bits & ((1 << exponent_bits) - 1);
   const int scale = std::max(exponent, 1) - ((1 << (exponent_bits - 1)) - 1) - mantissa_bits;
@@ -86,7 +86,7 @@ float decode_minifloat(int code, int exponent_bits, int mantissa_bits) {
 }
 
 // Reals of at most 8 bits.
-float decode_tiny(ElementType type, int code) {
+[[gnu::cold]] float decode_tiny(ElementType type, int code) {
   switch (type) {
     case nf4: return kNormalQuantiles[code];
     case f4e2m1: return decode_minifloat(code, 2, 1);
@@ -97,7 +97,7 @@ float decode_tiny(ElementType type, int code) {
 }
 
 // The nearest code, and the even one of two.
-int encode_tiny(ElementType type, double value) {
+[[gnu::cold]] int encode_tiny(ElementType type, double value) {
   const int codes = 1 << bits_of(type);
   const bool has_sign_bit = type != nf4 && type != f8e8m0;
   const int sign = has_sign_bit && std::signbit(value) ? codes / 2 : 0;

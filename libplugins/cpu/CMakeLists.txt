@@ -1,4 +1,10 @@
-ovtrim_add_parts(drivers lowering)
+ovtrim_add_parts(drivers)
+ovtrim_add_parts(lowering FOR_SIZE)
+# These only share out work; the other drivers have loops over pixels of their own.
+set(planners attention chain geometry interleave layer layer_product layer_special matmul normalize recurrent stack)
+list(TRANSFORM planners REPLACE ".+" "drivers/\\0.cpp")
+ovtrim_build_for_size(${planners})
+set_property(SOURCE lowering/weights.cpp lowering/weight_packing.cpp TARGET_DIRECTORY ovtrim_parts PROPERTY COMPILE_OPTIONS "")
 target_sources(ovtrim_parts PRIVATE compiler.cpp)
 target_sources(ovtrim_tables PRIVATE kernel_table.cpp)
 

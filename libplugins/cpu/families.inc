@@ -10,11 +10,13 @@ FAMILY(gemm_bf16, layer, .finish = finish, .multiply = multiply_f32, .decode = d
 FAMILY(gemm_u8, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_u8)
 FAMILY(gemm_u4, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_u4)
 FAMILY(gemm_nf4, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_nf4)
-FAMILY(sparse_f32, layer, .finish = finish, .multiply = multiply_f32, .decode = decode_f32, OVTRIM_SKIPPING_ZEROS)
-FAMILY(sparse_f16, layer, .finish = finish, .multiply = multiply_f32, .multiply_halves = OVTRIM_HALVES,
+FAMILY(sparse_f32, layer, .multiply_pixels = OVTRIM_SPARSE, .finish = finish, .multiply = multiply_f32, .decode = decode_f32, OVTRIM_SKIPPING_ZEROS)
+FAMILY(sparse_f16, layer, .multiply_pixels = OVTRIM_SPARSE, .finish = finish, .multiply = multiply_f32, .multiply_halves = OVTRIM_HALVES,
        .decode = decode_f16, OVTRIM_SKIPPING_ZEROS)
 FAMILY(gemm_int8, layer, .finish = finish, .multiply_integers = multiply_int8)
-FAMILY(gemm_i16, layer, .finish = finish, .multiply_integers = multiply_i16, .quantize_row = quantize_row)
+FAMILY(gapped_f32, layer, .multiply_pixels = &Layer::multiply_with_gaps, .finish = finish, .multiply = multiply_f32)
+FAMILY(gapped_f16, layer, .multiply_pixels = &Layer::multiply_with_gaps, .finish = finish, .multiply = multiply_f32, .decode = decode_f16)
+FAMILY(gemm_i16, layer, .multiply_pixels = &Layer::multiply_in_i16, .finish = finish, .multiply_integers = multiply_i16, .quantize_row = quantize_row)
 FAMILY(depthwise, layer, .finish = finish, .depthwise = depthwise)
 
 FAMILY(stack_f32, stack, .finish = finish, .multiply = multiply_f32, .depthwise = depthwise)
@@ -37,7 +39,7 @@ FAMILY(normalize_groups, normalize_groups, .finish = finish, .column_moments = c
 FAMILY(mean, mean, .finish = finish, .column_moments = column_moments)
 FAMILY(softmax, softmax, .softmax_row = softmax_row, .softmax_columns = softmax_columns)
 FAMILY(attention, attention, .multiply = multiply_f32, .softmax_row = softmax_row, .scale_row = scale_row)
-FAMILY(attention_i16, attention, .multiply = multiply_f32, .multiply_integers = multiply_i16,
+FAMILY(attention_i16, attention_i16, .multiply = multiply_f32, .multiply_integers = multiply_i16,
        .quantize_row = quantize_row, .softmax_row = softmax_row, .scale_row = scale_row)
 FAMILY(matmul, matmul, .finish = finish, .multiply = multiply_f32)
 FAMILY(recurrent_f32, recurrent, .multiply = multiply_f32, .apply = apply)

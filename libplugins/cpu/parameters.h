@@ -111,11 +111,10 @@ struct LayerParameters {
   int32_t groups = 1;
   uint32_t bias = 0;  // an offset into the chain's constants; f32 sums start from it
   Method method = Method::f32;
-  uint8_t joins_taps = 0;     // a row of the window is one run of input, and is padded to whole words as one
-  uint8_t padding_level = 0;  // the level that stands for zero
-  uint8_t takes_maximum = 0;  // a depthwise layer without weights: the MaxPool of what is not negative
-  // Weights of -0 are gaps in the window, which must not turn an infinite input into NaN. Only for f32 and f16.
-  int64_t has_gaps = 0;
+  uint8_t joins_taps = 0;             // a row of the window is one run of input, and is padded to whole words as one
+  uint8_t padding_level = 0;          // the level that stands for zero
+  uint8_t takes_maximum = 0;          // a depthwise layer without weights: the MaxPool of what is not negative
+  int64_t has_gaps = 0;               // weights of -0, which stand for taps that are not in the window
   InlineVector<Segment, 4> segments;  // of an int8 layer whose input channels have several scales
   Link dequantize;                    // for a depthwise layer on levels
   Chain chain;

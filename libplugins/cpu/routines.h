@@ -181,12 +181,16 @@ constexpr int kWinogradOutputs = 4;
 constexpr int kWinogradInputs = 6;
 constexpr int kWinogradPoints = kWinogradInputs * kWinogradInputs;
 
+class Layer;
+struct Band;
+
 // Each kernel fills in only what it calls, so that the linker can drop the rest.
 struct Routines {
+  void (Layer::*multiply_pixels)(const Band& band, const Product& source, int64_t first_pixel) = nullptr;
   void (*finish)(const Epilogue& epilogue, const Tile& tile) = nullptr;
   void (*multiply)(const Product& product) = nullptr;
   void (*multiply_integers)(const Product& product) = nullptr;
-  // As multiply, on f16 weights, which it widens in its registers.
+  // As multiply, on whole panels of f16 weights, which it widens in its registers.
   void (*multiply_halves)(const Product& product) = nullptr;
   // Widens weights to f32 panels of block.rows rows. Null for weights that are multiplied as they are stored.
   void (*decode)(const WeightBlock& block, float* target) = nullptr;

@@ -20,6 +20,7 @@ Rows head_of(const Tensor& tensor, bool heads_inside, int64_t item, int64_t head
   return {rows.at(head % shape[1]), rows.stride * shape[1], rows.kind};
 }
 
+template <bool kHasI16>
 class Attention {
  public:
   Attention(const AttentionParameters& parameters, const KernelContext& context, const Routines& routines)
@@ -32,7 +33,7 @@ class Attention {
     const int64_t queries = shape_[2];
     const int64_t block_rows = keys_ > 512 ? 24 : 48;
     const int64_t blocks = std::max<int64_t>((queries + block_rows / 2) / block_rows, 1);
-    const bool uses_i16 = routines_.quantize_row && queries >= kFewestQueriesForI16 && keys_ > 0 && depth_ > 0;
+    const bool uses_i16 = kHasI16 && queries >= kFewestQueriesForI16 && keys_ > 0 && depth_ > 0;
     state_at_ = workspace_.add(sizeof(State));
     keys_at_ = workspace_.add(PackedMatrix{depth_, keys_}.bytes());
     values_at_ = workspace_.add(PackedMatrix{keys_, width_}.bytes());
@@ -111,7 +112,7 @@ class Attention {
     State& state = *workspace_.at<State>(block.thread, state_at_);
     if (state.head == block.head && state.is_i16 == is_i16) return true;
     if (is_i16 && state.head_without_i16 == block.head) return false;
-    if (is_i16 && !pack_i16(block)) {
+    if (kHasI16 && is_i16 && !pack_i16(block)) {
       state = {.head_without_i16 = block.head};
       return false;
     }
@@ -127,7 +128,7 @@ class Attention {
   // In i16, `left` has been rounded.
   void multiply(const Block& block, const PackedMatrix& right, Rows left, int64_t items, Rows target,
                 const float* column_scales) const {
-    if (!column_scales) return right.multiply(routines_, left, block.count, target);
+    if (!kHasI16 || !column_scales) return right.multiply(routines_, left, block.count, target);
     const QuantizedRows rows = rounded(block, items);
     right.multiply(routines_, rows.rows(), block.count, target, rows.scales(block.count), column_scales);
   }
@@ -152,7 +153,8 @@ class Attention {
   }
 
   // In i16 it fails on values that have no such form, before it has written anything.
-  bool attend(const Block& block, bool is_i16) const {
+  bool attend(const Block& block, bool wants_i16) const {
+    const bool is_i16 = kHasI16 && wants_i16;
     if (!pack(block, is_i16)) return false;
     const auto scales_if_i16 = [&](Scales which) { return is_i16 ? scales(block, which) : nullptr; };
     const Rows scores = Rows::of(workspace_.at<float>(block.thread, scores_at_), score_columns_);
@@ -217,7 +219,15 @@ void infer_attention(const AttentionParameters& parameters, ShapeContext& contex
 }
 
 void run_attention(const AttentionParameters& parameters, const KernelContext& context, const Routines& routines) {
-  Attention(parameters, context, routines).run();
+  Attention<false>(parameters, context, routines).run();
+}
+
+void infer_attention_i16(const AttentionParameters& parameters, ShapeContext& context) {
+  infer_attention(parameters, context);
+}
+
+void run_attention_i16(const AttentionParameters& parameters, const KernelContext& context, const Routines& routines) {
+  Attention<true>(parameters, context, routines).run();
 }
 
 }  // namespace ovtrim::cpu

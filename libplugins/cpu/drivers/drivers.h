@@ -24,6 +24,7 @@ OVTRIM_DECLARE_DRIVER(normalize_groups, NormalizeParameters);
 OVTRIM_DECLARE_DRIVER(mean, MeanParameters);
 OVTRIM_DECLARE_DRIVER(softmax, SoftmaxAttributes);
 OVTRIM_DECLARE_DRIVER(attention, AttentionParameters);
+OVTRIM_DECLARE_DRIVER(attention_i16, AttentionParameters);
 OVTRIM_DECLARE_DRIVER(matmul, MatMulParameters);
 OVTRIM_DECLARE_DRIVER(recurrent, RecurrentParameters);
 OVTRIM_DECLARE_DRIVER(lookup, LookupParameters);

@@ -203,7 +203,7 @@ void Layer::produce(const Band& band, const Image& target) {
   const std::byte* left[kMaxChunkRows];
   Product product{left, 0, offsets, run_count_, run_words_};
   for (int64_t done = 0, y = 0, x = 0; done < height * width; done += product.rows) {
-    const Rows chunk_target = target.at(y, x);
+    product.target = target.at(y, x);
     product.rows = std::min(chunk, stretch - done % stretch);
     for (int64_t row = 0; row < product.rows;) {
       const std::byte* pixel = input.pixels.data + y * row_step + x * pixel_step;
@@ -217,7 +217,8 @@ void Layer::produce(const Band& band, const Image& target) {
       product.upcoming = left[product.rows - 1] + pixel_step;
       product.upcoming_bytes = product.rows * pixel_step;
     }
-    multiply_pixels(band, product, first_pixel + done, chunk_target);
+    (this->*(routines_.multiply_pixels ? routines_.multiply_pixels : &Layer::multiply_plainly))(band, product,
+                                                                                                first_pixel + done);
   }
 }
 

@@ -37,6 +37,13 @@ class Layer {
   // `target` starts at the band's first row.
   void produce(const Band& band, const Image& target);
 
+  // Each multiplies a chunk of pixels by the band's units. A family picks one, as Routines::multiply_pixels.
+  void multiply_plainly(const Band& band, const Product& source, int64_t first_pixel);
+  void multiply_skipping_zeros(const Band& band, const Product& source, int64_t first_pixel);
+  void multiply_in_i16(const Band& band, const Product& source, int64_t first_pixel);
+  // Weights of -0 are gaps in the window, which must not turn an infinite input into NaN.
+  void multiply_with_gaps(const Band& band, const Product& source, int64_t first_pixel);
+
  private:
   struct State;
   struct Block;
@@ -44,16 +51,16 @@ class Layer {
   State& state(int thread) const;
   Image fetch(const Band& band);
   void fill(const Band& band, int64_t first, int64_t end, const Image& target);
-
-  void multiply_pixels(const Band& band, Product product, int64_t first_pixel, Rows target);
-  bool compact_rows(const Band& band, int64_t first_pixel, const Product& product, SparseRows& rows);
-  void multiply_unit_sparsely(const Block& block, Product product, const SparseRows& rows);
-  void choose_depth(const Block& block, const Product& whole, int64_t depth, int64_t most_words,
+  void for_units(const Band& band, int64_t first_pixel, const Product& source,
+                 FunctionRef<void(const Block&)> body) const;
+  void multiply_unit(const Block& block, Product product, int64_t left_offset = 0);
+  void choose_depth(const Block& block, const Product& whole, int64_t left_offset, int64_t depth, int64_t most_words,
                     Product& product) const;
   void set_fetched(const Block& block, Rows target, int64_t row, Product& product) const;
-  void multiply_unit(const Block& block, Product product);
+  bool compact_rows(const Band& band, int64_t first_pixel, const Product& product, SparseRows& rows);
+  void multiply_unit_sparsely(const Block& block, Product product, const SparseRows& rows);
   float weight_at(int64_t row, int64_t column) const;
-  void multiply_row_exactly(const Block& block, int64_t row, Rows target) const;
+  void multiply_row_exactly(const Block& block, const Product& source, int64_t row) const;
 
   const LayerParameters& parameters_;
   const Routines& routines_;

@@ -20,15 +20,14 @@ struct Layer::State {
   int64_t prepared = -1;
   bool is_decoded = false;
   bool is_sparse = false;
-  bool has_unscaled_rows = false;
 };
 
 // A chunk of pixels by one unit of columns.
 struct Layer::Block {
   int thread;
   int64_t first_pixel;
-  int64_t first_panel, first_column, columns;
-  const Product& source;  // the rows as they came
+  int64_t group, first_panel, first_column, columns;
+  Rows target;
 };
 
 inline Layer::State& Layer::state(int thread) const { return *workspace_->at<State>(thread, state_at_); }

@@ -191,7 +191,11 @@ bool has_integer_weights(const CpuLowering& lowering, const Node& node) {
 
 std::string LayerPlan::family() const {
   if (parameters.method == Method::depthwise) return "depthwise";
-  return (is_winograd ? "winograd_" : skips_zeros ? "sparse_" : "gemm_") + std::string(weights.format);
+  return (is_winograd           ? "winograd_"
+          : skips_zeros         ? "sparse_"
+          : parameters.has_gaps ? "gapped_"
+                                : "gemm_") +
+         std::string(weights.format);
 }
 
 LayerPlan plan_layer(const LayerParameters& parameters, const Weights& weights, const LayerContext& context,

@@ -72,17 +72,12 @@ void multiply_f32(const Product& product) { multiply_in_tiles(product, kShapes);
 #if OVTRIM_AVX512 || OVTRIM_AVX2
 void multiply_f16(const Product& product) {
   using Dot = RealDot<hwy::float16_t>;
-  constexpr int kWide = kLanes / 4;
-  static constexpr TileShape kHalfShapes[] = {
-    tile_shape<Dot, 1, 8>(),
-    tile_shape<Dot, 6, kWide>(),
-    tile_shape<Dot, 4, kWide>(),
 #if OVTRIM_AVX512
-    tile_shape<Dot, 8, 2>(),
+  static constexpr TileShape kHalfShapes[] = {tile_shape<Dot, 1, 8>(), tile_shape<Dot, 6, 4>(), tile_shape<Dot, 4, 4>(),
+                                              tile_shape<Dot, 8, 2>(), tile_shape<Dot, 8, 1>(), {}};
+#else
+  static constexpr TileShape kHalfShapes[] = {tile_shape<Dot, 1, 8>(), tile_shape<Dot, 6, 2>(), {}};
 #endif
-    tile_shape<Dot, 8, 1>(),
-    {}
-  };
   multiply_in_tiles(product, kHalfShapes);
 }
 #endif
