@@ -21,6 +21,14 @@ bool fits_this_machine(int64_t bytes) {
   return static_cast<uint64_t>(bytes) / machine.mem_unit <= machine.totalram + machine.totalswap;
 }
 
+std::byte* allocate_aligned(int64_t bytes, int64_t alignment) {
+  void* data = fits_this_machine(bytes)
+                   ? std::aligned_alloc(alignment, round_up(std::max<int64_t>(bytes, 1), alignment))
+                   : nullptr;
+  OVTRIM_CHECK(data, "out of memory: %ld bytes are needed at once; use smaller inputs or a larger machine", bytes);
+  return static_cast<std::byte*>(data);
+}
+
 }  // namespace
 
 Storage::~Storage() { std::free(data_); }
@@ -32,11 +40,9 @@ std::byte* Storage::reserve(int64_t bytes) {
   // Huge pages save most page faults of a first run, and map evenly onto the second cache.
   constexpr int64_t kHugePage = 2 << 20;
   const int64_t alignment = bytes >= kHugePage / 4 ? kHugePage : kAlignment;
-  const int64_t rounded = round_up(std::clamp<int64_t>(bytes, 1, INT64_MAX / 2), alignment);
-  if (fits_this_machine(rounded)) data_ = static_cast<std::byte*>(std::aligned_alloc(alignment, rounded));
-  OVTRIM_CHECK(data_, "out of memory: %ld bytes are needed at once; use smaller inputs or a larger machine", bytes);
-  if (alignment == kHugePage) madvise(data_, rounded, MADV_HUGEPAGE);
-  capacity_ = rounded;
+  data_ = allocate_aligned(bytes, alignment);
+  capacity_ = round_up(bytes, alignment);
+  if (alignment == kHugePage) madvise(data_, capacity_, MADV_HUGEPAGE);
   return data_;
 }
 
@@ -54,9 +60,8 @@ void Storage::swap(Storage& other) noexcept {
 }
 
 SharedBytes SharedBytes::allocate(int64_t size, std::byte*& writable) {
-  const auto storage = std::make_shared<Storage>();
-  writable = storage->reserve(size);
-  return {{storage, writable}, size};
+  writable = allocate_aligned(size, kAlignment);
+  return {{writable, [](std::byte* data) { std::free(data); }}, size};
 }
 
 SharedBytes SharedBytes::copy_of(const void* source, int64_t size) {

@@ -119,6 +119,14 @@ def test_infinities_stay_under_their_windows(rng, channels, outputs, tmp_path):
     check_network(ov.Model([convolve(rng, x, outputs, 3)], [x]), [image], tmp_path)
 
 
+def test_volumes_and_einsum_use_the_tuned_product(rng, tmp_path):
+    volume, table = reals(rng, 2, 8, 5, 9, 10), reals(rng, 9, 7, 10)
+    x, other = op.parameter(volume.shape), op.parameter(table.shape)
+    y = op.relu(op.convolution(x, stored(reals(rng, 12, 8, 3, 3, 3) / 9), [2, 1, 1], [1, 1, 1], [2, 1, 1], [1, 1, 1]))
+    model = ov.Model([op.einsum([y, other], "bcdhw,hkw->kbchd")], [x, other])
+    assert {"winograd_f16", "matmul"} <= check_network(model, [volume, table], tmp_path)
+
+
 def test_a_fused_operand_may_turn_out_to_broadcast(rng):
     x, other = op.parameter([-1, -1, 24]), op.parameter([-1, -1, 40])
     y = op.tanh(

@@ -83,7 +83,7 @@ void Layer::plan(int64_t rows, int64_t bands, Workspace& workspace) {
   state_at_ = workspace.add(sizeof(State));
   offsets_at_ = workspace.add(2 * run_count_ * static_cast<int64_t>(sizeof(int64_t)));
   const int64_t overreach =
-      DepthwiseBand::kMaxPixelsAtOnce * window.strides[1] * buffer_.pixels.stride + kPanelRowBytes;
+      DepthwiseBand::kMaxPixelsAtOnce * window.strides[window.rank == 2] * buffer_.pixels.stride + kPanelRowBytes;
   if (is_buffered_) buffer_at_ = workspace.add(input_rows * buffer_.row_step + overreach);
 
   const int64_t pixels = rows * geometry_.output[1];
@@ -181,16 +181,18 @@ void Layer::produce(const Band& band, const Image& target) {
   const int64_t first_pixel = (band.image * geometry_.output[0] + band.first_row) * width;
   const int64_t* offsets = workspace_->at<int64_t>(band.thread, offsets_at_);
   if (parameters_.method == Method::depthwise) {
+    // The loop works on neighbouring pixels of a row, so the column of a 1-D convolution is laid on its side.
+    const int axis = window.rank == 2;
     return routines_.depthwise(whole_epilogue_,
-                               {{{input.pixels.data, pixel_step}, row_step},
+                               {{{input.pixels.data, axis ? pixel_step : row_step}, row_step},
                                 offsets,
                                 run_count_,
-                                window.dilations[1] == 1 ? window.kernel[1] : 0,
-                                window.strides[1],
+                                window.dilations[axis] == 1 ? window.kernel[axis] : 0,
+                                window.strides[axis],
                                 parameters_.takes_maximum ? nullptr : reinterpret_cast<const float*>(weights_),
                                 bias_,
-                                height,
-                                width,
+                                axis ? height : 1,
+                                axis ? width : height,
                                 parameters_.output_channels,
                                 target,
                                 first_pixel});

@@ -17,6 +17,7 @@ class ChainBuilder {
   bool take(const Node& node, bool may_broadcast);
   // Takes in nodes for as long as each is the only reader of end(), and its other input is there already.
   void extend(bool may_broadcast = false);
+  void extend_without_operands();
   const Value& end() const { return *end_; }
 
   // Removes a leading addition of constants, and gives its offset among the constants; zeros if there is none.
@@ -68,6 +69,7 @@ class ChainBuilder {
   CpuLowering* lowering_;
   const Value* end_;
   Shape order_;
+  int most_operands_ = Chain::kMaxOperands;
   std::vector<Step> steps_;
   std::vector<float> constants_;
   std::optional<Affine> output_levels_;

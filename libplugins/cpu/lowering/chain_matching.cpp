@@ -66,7 +66,7 @@ void ChainBuilder::add_affine(const Columns& scale, const Columns& shift) {
 bool ChainBuilder::take_operand(Link::Kind kind, const Value& operand, bool may_broadcast) {
   if (!is_real_tensor(operand) || !lowering_->is_available(operand) || operand.shape.size() > order_.size())
     return false;
-  if (std::ranges::count_if(steps_, [](const Step& step) { return step.operand; }) == Chain::kMaxOperands) return false;
+  if (std::ranges::count_if(steps_, [](const Step& step) { return step.operand; }) == most_operands_) return false;
   for (int axis = 0; axis < order_.size(); ++axis) {
     const int own_axis = axis - (order_.size() - operand.shape.size());
     const Dim own = own_axis < 0 ? 1 : operand.shape[own_axis];
@@ -194,6 +194,11 @@ bool ChainBuilder::take(const Node& node, bool may_broadcast) {
   lowering_->absorb(node);
   end_ = &node.output();
   return true;
+}
+
+void ChainBuilder::extend_without_operands() {
+  most_operands_ = 0;
+  extend();
 }
 
 void ChainBuilder::extend(bool may_broadcast) {

@@ -14,6 +14,8 @@ using Rule = bool (*)(CpuLowering&, const Node&);
 // Tried in order; what none takes is offered to lower_elementwise.
 constexpr std::pair<std::string_view, Rule> kRules[] = {
     {"Convolution", lower_layer},
+    {"Convolution", lower_volume_convolution},
+    {"Einsum", lower_einsum},
     {"GroupConvolution", lower_layer},
     {"MatMul", lower_layer},
     {"MatMul", lower_matmul},

@@ -93,6 +93,8 @@ class CpuLowering final : public Lowering {
 // Each adds the steps for a node and gives true, or declines and leaves the node to its portable kernel.
 bool lower_elementwise(CpuLowering& lowering, const Node& node);
 bool lower_layer(CpuLowering& lowering, const Node& node);
+bool lower_volume_convolution(CpuLowering& lowering, const Node& node);
+bool lower_einsum(CpuLowering& lowering, const Node& node);
 bool lower_transposed_convolution(CpuLowering& lowering, const Node& node);
 bool lower_recurrent(CpuLowering& lowering, const Node& node);
 bool lower_embedding(CpuLowering& lowering, const Node& node);

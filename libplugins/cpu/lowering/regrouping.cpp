@@ -1,4 +1,4 @@
-// Convolutions that are computed with other output channels than the graph's.
+// Convolutions that are computed with other channels than the graph's.
 #include "libcore/ops/nn/window.h"
 #include "libcore/ops/tensor/attributes.h"
 #include "libplugins/cpu/lowering/layer_plan.h"
@@ -96,6 +96,61 @@ bool lower_regrouped(CpuLowering& lowering, const Node& node, const LayerPlan& p
     return false;
   }
   return lower_with_depth_to_space(lowering, node, plan, chain) || lower_folded(lowering, node, plan, chain);
+}
+
+// The slices under each position of the window's depth become the channels of one image in a batch.
+bool lower_volume_convolution(CpuLowering& lowering, const Node& node) {
+  const Value& data = node.input(0);
+  const Value& weights = node.input(1);
+  if (!is_real_tensor(data) || data.shape.size() != 5 || !data.shape.is_static() || element_count(data.shape) == 0 ||
+      !lowering.is_constant(weights) || element_count(weights.shape) == 0 || Weights::are_quantized(weights)) {
+    return false;
+  }
+  const Shape from = data.shape.to_shape();
+  const Shape to = node.output().shape.to_shape();
+  const Shape kernel = weights.shape.to_shape();
+  const auto& volume = node.attributes<ConvolutionAttributes>();
+  WindowAttributes plane;
+  for (const int axis : {1, 2}) {
+    const Padding padding = window_padding(volume, axis, from[axis + 2], kernel[axis + 2]);
+    plane.strides.push_back(volume.stride(axis));
+    plane.dilations.push_back(volume.dilation(axis));
+    plane.pads_begin.push_back(padding.begin);
+    plane.pads_end.push_back(padding.end);
+  }
+  const std::optional<Window> window = window_of(plane, {kernel[3], kernel[4]});
+  if (!window || element_count(kernel) > INT32_MAX) return false;
+
+  // Gather gives zeros for an index past the end, which serves as the padding.
+  std::vector<int64_t> slices;
+  const int64_t first = -window_padding(volume, 0, from[2], kernel[2]).begin;
+  for (int64_t i = 0; i < to[2] * kernel[2]; ++i) {
+    const int64_t slice = first + i / kernel[2] * volume.stride(0) + i % kernel[2] * volume.dilation(0);
+    slices.push_back(slice < 0 ? from[2] : slice);
+  }
+  ProgramBuilder& builder = lowering.builder();
+  SlotId images = lowering.emit(lowering.portable_step("Gather", node),
+                                {lowering.dense(lowering.reals(data, channels_last(5)), node, 5),
+                                 builder.add_constant(Constant::of(Shape{to[2], kernel[2]}, slices)),
+                                 builder.add_constant(Constant::scalar(ElementType::i64, 1))});
+  images = lowering.reshaped(lowering.transposed(images, {0, 1, 3, 4, 2, 5}, node),
+                             {to[0] * to[2], from[3], from[4], kernel[2] * from[1]}, node);
+
+  const std::vector<float> values = Weights(lowering, weights).reals();
+  std::vector<float> by_slice;
+  const int64_t channels = kernel[2] * from[1];
+  for (int64_t i = 0; i < to[1] * channels; ++i) {
+    const int64_t source = (i / channels * from[1] + i % from[1]) * kernel[2] + i % channels / from[1];
+    std::copy_n(values.begin() + source * window->taps(), window->taps(), std::back_inserter(by_slice));
+  }
+  ChainBuilder chain(lowering, node.output(), channels_last(5));
+  chain.extend_without_operands();
+  const LayerParameters layer{.window = *window,
+                              .input_channels = static_cast<int32_t>(channels),
+                              .output_channels = static_cast<int32_t>(to[1])};
+  const SlotId result = emit_inner_layer(lowering, node, layer, by_slice, chain, images);
+  lowering.store(chain.end(), {lowering.reshaped(result, {to[0], to[2], to[3], to[4], to[1]}, node), channels_last(5)});
+  return true;
 }
 
 // Output i * stride + phase sums input i - t times tap phase + t * stride: a convolution with a set of output channels

@@ -85,6 +85,57 @@ bool lower_matmul(CpuLowering& lowering, const Node& node) {
   return true;
 }
 
+// Two operands with one summed label are a MatMul, whose batch is all labels but the last of each side's own.
+bool lower_einsum(CpuLowering& lowering, const Node& node) {
+  const auto& spelled = node.attributes<EinsumAttributes>().equation;
+  std::string equation(spelled.begin(), spelled.end());
+  std::erase(equation, ' ');
+  const size_t comma = equation.find(',');
+  const size_t arrow = equation.find("->");
+  if (node.input_count() != 2 || !is_real_tensor(node.output()) || arrow == std::string::npos ||
+      equation.find('.') != std::string::npos)
+    return false;
+  const std::string sides[] = {equation.substr(0, comma), equation.substr(comma + 1, arrow - comma - 1)};
+  const std::string result = equation.substr(arrow + 2);
+  std::string own[2];
+  std::string summed;
+  for (const int side : {0, 1}) {
+    if (!is_real_tensor(node.input(side))) return false;
+    for (const char label : sides[side]) {
+      const bool is_shared = std::ranges::count(sides[1 - side], label) > 0;
+      const bool is_kept = std::ranges::count(result, label) > 0;
+      if (std::ranges::count(sides[side], label) > 1 || (!is_shared && !is_kept)) return false;
+      if (!is_shared) own[side] = label;
+      if (!is_kept && side == 0) summed += label;
+    }
+  }
+  if (summed.size() != 1 || own[0].empty() || own[1].empty()) return false;
+  // Einsum would broadcast a summed axis of size 1.
+  const auto depth_of = [&](int side) { return node.input(side).shape[static_cast<int>(sides[side].find(summed))]; };
+  if (!depth_of(0).is_static() || depth_of(0) != depth_of(1)) return false;
+
+  std::string batch = result;
+  std::erase_if(batch, [&](char label) { return label == own[0][0] || label == own[1][0]; });
+  std::vector<SlotId> inputs;
+  for (const int side : {0, 1}) {
+    const std::string wanted = batch + own[side] + summed;
+    Shape order;
+    int64_t next_added = 0;
+    for (const char label : wanted) {
+      const size_t axis = sides[side].find(label);
+      order.push_back(axis == std::string::npos ? next_added++
+                                                : static_cast<int64_t>(wanted.size() - sides[side].size() + axis));
+    }
+    inputs.push_back(lowering.reals(node.input(side), order));
+  }
+  Shape order;
+  for (const char label : batch + own[0] + own[1]) order.push_back(static_cast<int64_t>(result.find(label)));
+  ChainBuilder chain(lowering, node.output(), order);
+  chain.extend();
+  chain.emit("matmul", node, MatMulParameters{.transposes_right = 1}, std::move(inputs));
+  return true;
+}
+
 bool lower_attention(CpuLowering& lowering, const Node& node) {
   enum { kMask = 3, kScale, kSink };
   const int rank = node.output().shape.size();
