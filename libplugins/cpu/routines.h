@@ -17,7 +17,7 @@ constexpr int64_t kPanelRowBytes = kPanelColumns * kWordBytes;
 
 // Takes the line from whichever core has it, which a plain prefetch would only share.
 inline void prefetch_for_writing(const void* address) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(__clang__)  // Clang cannot print this operand
   asm("prefetchw %a0" : : "p"(address));
 #else
   __builtin_prefetch(address, 1);
