@@ -101,6 +101,10 @@ struct Segment {
   float scale = 1;
 };
 
+// A layer's i16 sums are scaled by their row's step and then by their column's. This factor moves from the first to the
+// second, so that what lies between them is no larger than the row's norm, and does not overflow before the result.
+constexpr float kI16ColumnScale = 1 << 16;
+
 // A MatMul with constant weights, or a convolution.
 struct LayerParameters {
   Window window;

@@ -37,7 +37,8 @@ void Layer::multiply_in_i16(const Band& band, const Product& source, int64_t fir
   for (int64_t row = 0; row < source.rows; ++row, rows += 2 * words) {
     left[row] = reinterpret_cast<const std::byte*>(rows);
     if (is_fresh)
-      scales[row] = routines_.quantize_row({source.left[row], source.run_offsets, run_count_, run_words_}, norm, rows);
+      scales[row] = routines_.quantize_row({source.left[row], source.run_offsets, run_count_, run_words_}, norm, rows) /
+                    kI16ColumnScale;
   }
   const int64_t offset = 0;
   const Product rounded{.left = left,
@@ -136,7 +137,7 @@ void Layer::multiply_row_exactly(const Block& block, const Product& source, int6
         if (weight != 0 || !std::signbit(weight)) sum += items[i] * weight;
       }
     }
-    sums[column] = static_cast<float>(sum);
+    sums[column] = static_cast<float>(parameters_.method == Method::i16 ? sum / kI16ColumnScale : sum);
   }
   routines_.finish(whole_epilogue_, {Rows::of(sums, 0), block.target.from(row), 1, block.columns,
                                      block.first_pixel + row, block.first_column});

@@ -172,7 +172,7 @@ PackedWeights Weights::pack_i16(const MatrixMap& map) const {
       panels.at(row, column) =
           static_cast<int16_t>(std::copysign(std::max(std::rint(std::fabs(weight(row)) / step), 1.0), weight(row)));
     }
-    panels.packed.scales.push_back(static_cast<float>(step));
+    panels.packed.scales.push_back(static_cast<float>(step * kI16ColumnScale));
   }
   return panels.packed;
 }
