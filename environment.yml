@@ -14,6 +14,7 @@ dependencies:
   - libhwy
   - ninja
   - nlohmann_json
+  - onednn=*=omp*
   - pugixml
   - python
   - spdlog

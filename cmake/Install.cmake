@@ -1,5 +1,8 @@
 # ovtrim finds its kit relative to itself, so the folders are fixed and the whole prefix can be moved.
 install(TARGETS ovtrim ovtrim-run ovtrim_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+if(TARGET ovtrim_onednn_module)
+  install(TARGETS ovtrim_onednn_module LIBRARY DESTINATION lib)
+endif()
 install(DIRECTORY ${ovtrim_kit_folder} ${PROJECT_BINARY_DIR}/lib/cmake ${PROJECT_BINARY_DIR}/lib/pkgconfig DESTINATION lib)
 
 # The headers with OpenVINO's names go aside, where they cannot hide those of a real OpenVINO in the same prefix.

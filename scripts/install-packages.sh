@@ -4,7 +4,7 @@ set -euo pipefail
 
 declare -A groups=(
   [build]="g++ binutils cmake ninja-build python3 libcli11-dev libfmt-dev libhwy-dev libpugixml-dev libspdlog-dev
-           nlohmann-json3-dev"
+           libdnnl-dev nlohmann-json3-dev"
   [test]="ccache dpkg-dev file libgmock-dev libgtest-dev make pkg-config python3-venv qemu-user time"
   [lint]="clang-format-14 clang-tidy-14 git python3-venv"
   [cross]="g++-aarch64-linux-gnu qemu-user"

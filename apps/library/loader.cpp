@@ -8,6 +8,7 @@
 #include "apps/library/pipeline_table.h"
 #include "libcore/base/file.h"
 #include "libplugins/cpu/kernel_table.h"
+#include "libplugins/onednn/kernel_table.h"
 
 namespace ovtrim {
 namespace {
@@ -33,6 +34,7 @@ bool is_compiled(const std::string& path, const SharedBytes& contents) {
 
 const Kernel* find_kernel(std::string_view name) {
   if (const Kernel* tuned = cpu::find_kernel(name)) return tuned;
+  if (const Kernel* primitive = onednn::find_kernel(name)) return primitive;
   return find_portable_kernel(name);
 }
 

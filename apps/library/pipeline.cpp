@@ -22,7 +22,13 @@ void check_kernel_choice(const PipelineOptions& options) {
                "only oneDNN's kernels multiply in bf16; add --kernels onednn, or choose --infer-precision i16");
   OVTRIM_CHECK(precision != cpu::InferPrecision::i16 || options.kernels != Kernels::onednn,
                "oneDNN's kernels do not multiply in i16; leave out --kernels onednn, or choose --infer-precision bf16");
-  OVTRIM_CHECK(options.kernels == Kernels::native, "this runtime was built without oneDNN; use --kernels native");
+}
+
+Program compile_for_cpu(const Graph& graph, const PipelineOptions& options) {
+  if (options.kernels == Kernels::native) return cpu::compile(graph, options.cpu);
+  const KernelProvider* provider = find_onednn_provider();
+  OVTRIM_CHECK(provider, "this runtime was trimmed without oneDNN; trim again with --kernels onednn, or leave it out");
+  return provider->compile(graph, options);
 }
 
 Program prepare_and_compile(Graph graph, const PipelineOptions& options) {
@@ -34,7 +40,7 @@ Program prepare_and_compile(Graph graph, const PipelineOptions& options) {
 
 constinit const Device cpu_device{
     [](Graph& graph, const PipelineOptions& options) { return optimize(graph, options.passes); },
-    [](const Graph& graph, const PipelineOptions& options) { return cpu::compile(graph, options.cpu); },
+    compile_for_cpu,
 };
 
 constinit const FrontEnd ir_front_end{

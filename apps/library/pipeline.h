@@ -28,4 +28,9 @@ struct Device {
   Program (*compile)(const Graph& graph, const PipelineOptions& options);
 };
 
+// Compiles for the CPU with other kernels beside the native ones.
+struct KernelProvider {
+  Program (*compile)(const Graph& graph, const PipelineOptions& options);
+};
+
 }  // namespace ovtrim

@@ -3,6 +3,7 @@
 #include "apps/library/pipeline.h"
 #include "apps/ovtrim/cli/log.h"
 #include "apps/ovtrim/cli/shared_options.h"
+#include "apps/ovtrim/optimize/precision_loss.h"
 #include "libcore/base/file.h"
 
 namespace ovtrim::cli {
@@ -34,6 +35,8 @@ class CompileCommand final : public Command {
     Request request(executable, 0);
     const Trial trial = trial_run(request, inputs_);
     if (!trial.succeeded()) log::warning(model_.path + " is unverified: " + trial.failure);
+    if (const auto loss = difference_from_f32(model_.path, pipeline_, executable.program(), trial))
+      std::fputs(loss->summary().c_str(), stdout);
   } catch (const Error& error) {
     fail_in_file(model_.path, error);
   }

@@ -28,6 +28,17 @@ OutputDifference difference_of(const Tensor& original, const Tensor& optimized) 
 
 }  // namespace
 
+std::vector<OutputDifference> differences_of(const Request& reference, const Request& other) {
+  const Program& program = reference.program();
+  std::vector<OutputDifference> differences;
+  for (int i = 0; i < std::ssize(program.outputs()); ++i) {
+    const Port& port = program.outputs()[i];
+    differences.push_back(difference_of(reference.output(i), other.output(i)));
+    differences.back().output = port.names.count ? program.name_of(port, 0) : text("output%d", i);
+  }
+  return differences;
+}
+
 Verification compare_models(Graph original, const Graph& optimized, const PipelineOptions& pipeline,
                             const InputOptions& inputs) {
   PassOptions interface_only;
@@ -49,11 +60,7 @@ Verification compare_models(Graph original, const Graph& optimized, const Pipeli
   Request request(*after, 0);
   set_inputs(request, trial.inputs);
   request.infer();
-  for (int i = 0; i < std::ssize(original.results); ++i) {
-    const std::vector<std::string>& names = original.results[i]->output().names;
-    result.outputs.push_back(difference_of(reference.output(i), request.output(i)));
-    result.outputs.back().output = names.empty() ? text("output%d", i) : names[0];
-  }
+  result.outputs = differences_of(reference, request);
   return result;
 }
 

@@ -29,6 +29,9 @@ struct OutputDifference {
   double relative = 0;  // to the original's largest value
 };
 
+// For each output, after both have run.
+std::vector<OutputDifference> differences_of(const Request& reference, const Request& other);
+
 struct Verification {
   std::string seeded;   // describes the inputs that were made up
   std::string failure;  // if the original could not be run

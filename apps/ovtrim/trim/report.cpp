@@ -8,6 +8,7 @@
 #include "apps/ovtrim/trim/footprint.h"
 #include "apps/ovtrim/usage/stats.h"
 #include "libcc/usage/marker.h"
+#include "libplugins/onednn/kernel_table.h"
 
 namespace ovtrim::cli {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 std::string component_of(const cc::Region& region) {
   const std::optional<std::string> kernel = kernel_in(region);
   if (!kernel) return region.domain == "FACTORY_ovtrim_op" ? "ops in IR" : "IR reader and compiler";
+  if (kernel->starts_with(onednn::kKernelPrefix)) return "calls to oneDNN";
   const std::optional<TunedKernel> tuned = tuned_kernel_named(*kernel);
   return text("%s kernels", tuned ? name_of(tuned->isa) : "portable");
 }
@@ -44,6 +46,18 @@ std::string component_lines(const std::vector<Report::Part>& parts) {
                   each.count > 2 ? ", ..." : "");
   }
   return lines;
+}
+
+std::string dependency_lines(const std::vector<SharedLibrary>& libraries, int64_t own_bytes) {
+  if (libraries.empty()) return "";
+  std::string lines;
+  int64_t bytes = own_bytes;
+  for (const SharedLibrary& library : libraries) {
+    lines += text("  loads %-17s%7.1f KB\n", library.name.c_str(), kilobytes(library.bytes));
+    bytes += library.bytes;
+  }
+  return lines +
+         text("%-25s%7.1f KB  to ship; --kernels native needs no such library\n", "with oneDNN", kilobytes(bytes));
 }
 
 }  // namespace
@@ -77,7 +91,7 @@ std::string Report::summary() const {
   std::string lines =
       text("%-25s%7.1f KB  of %.1f KB in full: %.1f times smaller\n", "lib/libovtrim.so", kilobytes(library_bytes),
            kilobytes(full_library_bytes), kilobytes(full_library_bytes) / kilobytes(library_bytes));
-  lines += component_lines(parts);
+  lines += component_lines(parts) + dependency_lines(dependencies, library_bytes);
   lines += text("%-25s%7.1f KB\n\nRuns on %s with", "bin/ovtrim-run", kilobytes(runner_bytes), architecture.c_str());
   for (const Isa isa : isas)
     lines += text("%s %s", isa == *isas.begin() ? "" : isa == *isas.rbegin() ? " or" : ",", name_of(isa));
@@ -87,6 +101,7 @@ std::string Report::summary() const {
   for (const Check& check : checks) {
     lines += text("  %-22s %-7s %s\n", check.model.c_str(), name_of(check.isa), check.result.c_str());
   }
+  for (const auto& [model, loss] : differences) lines += model + ": " + loss.summary();
   return lines;
 }
 
@@ -101,7 +116,8 @@ std::string Report::json() const {
                {"oldest_glibc", oldest_glibc},
                {"oldest_libstdcxx", oldest_libstdcxx},
                {"libraries", libraries}};
-  for (const char* list : {"isa", "parts", "checks", "profiles"}) root[list] = Json::array();
+  for (const char* list : {"isa", "parts", "checks", "profiles", "dependencies", "differences"})
+    root[list] = Json::array();
   for (const Isa isa : isas) root["isa"].push_back(name_of(isa));
   for (const Part& part : parts) {
     root["parts"].push_back(
@@ -112,6 +128,18 @@ std::string Report::json() const {
                               {"isa", name_of(check.isa)},
                               {"verified", check.is_verified},
                               {"result", check.result}});
+  }
+  for (const SharedLibrary& library : dependencies)
+    root["dependencies"].push_back({{"name", library.name}, {"bytes", library.bytes}});
+  for (const auto& [model, loss] : differences) {
+    for (const OutputDifference& each : loss.outputs) {
+      root["differences"].push_back({{"model", model},
+                                     {"precision", loss.precision},
+                                     {"seeded", loss.is_seeded},
+                                     {"output", each.output},
+                                     {"largest", each.largest},
+                                     {"relative", each.relative}});
+    }
   }
   for (const Profile& profile : profiles) {
     Json layers = Json::array();

@@ -31,10 +31,17 @@ Words savings_for(const ElfFile& library) {
   return options;
 }
 
+// The package files end their lists of what the archive needs with -pthread.
+void add_onednn_to_archive_libraries(const fs::path& file) {
+  std::string contents = read_text(file);
+  if (const size_t last = contents.find("-pthread"); last != std::string::npos)
+    write_file(file, contents.insert(last, "-ldnnl -ldl "));
+}
+
 }  // namespace
 
-RuntimeBuilder::RuntimeBuilder(const Kit& kit, RuntimeFolder runtime, fs::path scratch)
-    : kit_(kit), runtime_(std::move(runtime)), scratch_(std::move(scratch)) {
+RuntimeBuilder::RuntimeBuilder(const Kit& kit, RuntimeFolder runtime, fs::path scratch, bool with_onednn)
+    : kit_(kit), runtime_(std::move(runtime)), scratch_(std::move(scratch)), with_onednn_(with_onednn) {
   for (const fs::path& folder : {scratch_, runtime_.path / "bin", runtime_.path / "lib"})
     fs::create_directories(folder);
 }
@@ -66,6 +73,7 @@ void RuntimeBuilder::compile_tables() {
 
 Words RuntimeBuilder::parts() const {
   Words files = tables_;
+  if (with_onednn_) files.push_back(kit_.prefix() / "lib/ovtrim/libovtrim_onednn.a");
   for (const std::string& archive : Words{"libovtrim_parts.a"} + kit_["archive"]) {
     files.push_back(kit_.prefix() / "lib/ovtrim" / archive);
   }
@@ -74,7 +82,8 @@ Words RuntimeBuilder::parts() const {
 
 void RuntimeBuilder::link(bool is_static) {
   const Words linker = compiler() + kit_["link_flag"] + Words{"-s", "-pthread"};
-  const Words inputs = parts() + kit_["library"];
+  const Words inputs =
+      parts() + kit_["library"] + (with_onednn_ ? kit_["onednn"] + kit_["onednn_flag"] + Words{"-ldl"} : Words{});
   const Words runner = {"-o", runtime_.runner(), kit_.prefix() / "lib/ovtrim/libovtrim_runner.a"};
   // -Xlinker, because -Wl would split a path at its commas.
   const std::string exports = "--version-script=" + (source_folder() / "apps/library/exports.map").string();
@@ -103,6 +112,7 @@ void RuntimeBuilder::package() {
   for (const char* file : {"lib/cmake/ovtrim/ovtrim-config.cmake", "lib/cmake/ovtrim/ovtrim-config-version.cmake",
                            "lib/pkgconfig/ovtrim.pc"}) {
     copy_text(kit_.prefix() / file, runtime_.path / file);
+    if (with_onednn_) add_onednn_to_archive_libraries(runtime_.path / file);
   }
 }
 

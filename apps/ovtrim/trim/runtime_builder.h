@@ -17,7 +17,7 @@ struct RuntimeFolder {
 // Compiles the tables against a runtime's header, and links them with the kit's parts.
 class RuntimeBuilder {
  public:
-  RuntimeBuilder(const Kit& kit, RuntimeFolder runtime, fs::path scratch);
+  RuntimeBuilder(const Kit& kit, RuntimeFolder runtime, fs::path scratch, bool with_onednn);
 
   void compile_tables();
   // The shared library, and the runner.
@@ -35,6 +35,7 @@ class RuntimeBuilder {
   const Kit& kit_;
   RuntimeFolder runtime_;
   fs::path scratch_;
+  bool with_onednn_;
   Words tables_;
 };
 

@@ -28,9 +28,11 @@ class TrimJob {
     // A model that only passes its inputs on needs no kernel.
     write_file(runtime_.header(), usage_.runs().empty() ? "#pragma once\n" : cc::header_of(usage_));
 
+    const bool with_onednn = needs_onednn(usage_);
+    if (with_onednn) check_onednn_can_be_linked(kit_, options_.is_static);
     kit_.build();
     log::info("Linking the runtime");
-    RuntimeBuilder builder(kit_, runtime_, output_.scratch());
+    RuntimeBuilder builder(kit_, runtime_, output_.scratch(), with_onednn);
     builder.compile_tables();
     builder.link(options_.is_static);
     builder.package();
@@ -40,6 +42,7 @@ class TrimJob {
     report_.architecture = kit_.architecture();
     report_.full_library_bytes = stripped_size(full.library());
     report_.measure(runtime_, builder.object(), usage_);
+    if (with_onednn) report_.dependencies = onednn_libraries(kit_);
     write_file(runtime_.path / "report.html", report_.html());
     Interruptible::check();
     output_.commit();
@@ -84,6 +87,8 @@ class TrimJob {
 
     TestCase& test = cases_.emplace_back(TestCase{model.name});
     if (!trial.succeeded()) return;
+    if (const auto difference = difference_from_f32(model.path, options_.pipeline, needs.program(), trial))
+      report_.differences.push_back({model.name, *difference});
     if (needs.program().variable_count() > 0) arguments = arguments + Words{"--repeat", "3"};
     test.arguments = arguments + input_arguments(trial);
   }
@@ -104,7 +109,7 @@ class TrimJob {
   RuntimeFolder full_runtime() const {
     if (!kit_.is_cross()) return {kit_.prefix()};
     RuntimeFolder full{output_.scratch() / "full"};
-    RuntimeBuilder builder(kit_, full, full.path);
+    RuntimeBuilder builder(kit_, full, full.path, false);
     IsaSet isas = default_isas(kit_.architecture());
     isas.insert(Isa::scalar);
     cc::Usage everything = all_kernels(isas);

@@ -74,6 +74,10 @@ ModelNeeds ModelNeeds::of_kernels(const ModelArgument& model, const PipelineOpti
 
 ModelNeeds ModelNeeds::of_ir(const ModelArgument& model, const PipelineOptions& pipeline,
                              const std::string& optimized_path) try {
+  OVTRIM_CHECK(
+      pipeline.kernels != Kernels::tune,
+      "a runtime that reads IR would tune anew at every load, and could then need other kernels. Collect or trim "
+      "what `ovtrim compile --kernels tune` writes, or choose --kernels native or onednn");
   {
     Graph graph = read_model(model.path);
     prepare(graph, pipeline);
