@@ -139,7 +139,8 @@ def assert_close(actual, expected, tolerance=TOLERANCE, label="output"):
     assert found == wanted, f"{label} is {found}, but should be {wanted}"
     right = actual == expected
     if expected.dtype.kind == "f" and not right.all():
-        actual, expected = actual.astype(np.float64), expected.astype(np.float64)
+        with np.errstate(invalid="ignore"):  # signalling NaNs
+            actual, expected = actual.astype(np.float64), expected.astype(np.float64)
         finite = np.isfinite(expected)
         typical = np.abs(expected[finite]).mean() if finite.any() else 0
         with np.errstate(invalid="ignore"):

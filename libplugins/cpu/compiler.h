@@ -9,7 +9,7 @@ namespace ovtrim::cpu {
 
 enum class InferPrecision : uint8_t {
   f32,
-  i16,  // products of scaled 16-bit integers, in the layers where they are faster
+  i16,   // products of scaled 16-bit integers, in the layers where they are faster
   bf16,  // only oneDNN's kernels have it
 };
 

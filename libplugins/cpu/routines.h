@@ -25,7 +25,8 @@ inline void prefetch_for_writing(const void* address) {
 }
 
 struct Rows {
-  enum Kind : uint8_t { kReals, kLevels, kRepeated };  // kRepeated has one f32 for all columns of a row
+  // The repeated kinds have one item for all columns of a row.
+  enum Kind : uint8_t { kReals, kLevels, kRepeatedReal, kRepeatedLevel };
 
   std::byte* data = nullptr;
   int64_t stride = 0;
@@ -186,7 +187,6 @@ struct Band;
 
 // Each kernel fills in only what it calls, so that the linker can drop the rest.
 struct Routines {
-  void (Layer::*multiply_pixels)(const Band& band, const Product& source, int64_t first_pixel) = nullptr;
   void (*finish)(const Epilogue& epilogue, const Tile& tile) = nullptr;
   void (*multiply)(const Product& product) = nullptr;
   void (*multiply_integers)(const Product& product) = nullptr;
@@ -199,6 +199,8 @@ struct Routines {
   int64_t sparse_columns = 0;
   void (*compact)(const Product& product, SparseRows& rows) = nullptr;
   void (*multiply_sparse)(const Product& product, const SparseRows& rows, int64_t block) = nullptr;
+  // Null for Layer::multiply_plainly.
+  void (Layer::*multiply_pixels)(const Band& band, const Product& source, int64_t first_pixel) = nullptr;
   // Rounds an f32 row to i16 of at most the given norm, and gives the factor that undoes
   // the scaling. That is NaN for a row that cannot be scaled. A vector past the end of `target` may be overwritten.
   float (*quantize_row)(const LeftRow& row, float norm, int16_t* target) = nullptr;

@@ -136,6 +136,20 @@ def test_a_fused_operand_may_turn_out_to_broadcast(rng):
         check_model(ov.Model([y], [x, other]), [reals(rng, *rows, 24), reals(rng, *other_rows, 40)], dynamic=False)
 
 
+def test_levels_may_turn_out_to_broadcast(rng):
+    x, other = op.parameter([-1, -1]), op.parameter([-1, -1])
+    levels = op.fake_quantize(x, *np.float32([-4, 3.96875, -4, 3.96875]), 256)
+    model = ov.Model([op.add(levels, other), op.add(op.tanh(other), levels)], [x, other])
+    inputs = [np.round(reals(rng, 9, 1) * 32) / 32, reals(rng, 9, 40)]
+    check_model(model, inputs, expected=[inputs[0] + inputs[1], np.tanh(inputs[1]) + inputs[0]], dynamic=False)
+
+
+def test_an_operand_inside_a_stack_may_turn_out_to_broadcast(rng, tmp_path):
+    x, other = op.parameter([1, 8, 80, 80]), op.parameter([1, 32, -1, -1])
+    model = ov.Model([convolve(rng, op.add(convolve(rng, x, 32), other), 32, 3, groups=32)], [x, other])
+    check_network(model, [reals(rng, 1, 8, 80, 80), reals(rng, 1, 32, 1, 80)], tmp_path)
+
+
 def quantized(rng, x, channels, kernel, **options):
     """Weights in eighths and inputs in powers of two, so that every sum is exact and no level is a near tie."""
 

@@ -72,7 +72,9 @@ void run_pass(const Chain& chain, const Tensor& source, const KernelContext& con
       tile.columns = row < whole_rows ? walk.sizes[0] : length % kFoldedColumns;
       for (int t = 0; t < tensors.size(); ++t) {
         Rows view{tensors[t]->raw(), walk.strides[t][1], rows_of(*tensors[t]).kind};
-        if (walk.strides[t][0] == 0 && tile.columns > 1) view.kind = Rows::kRepeated;
+        if (walk.strides[t][0] == 0 && tile.columns > 1) {
+          view.kind = view.kind == Rows::kLevels ? Rows::kRepeatedLevel : Rows::kRepeatedReal;
+        }
         for (int64_t axis = 1, index = first; axis < walk.sizes.size(); index /= walk.sizes[axis++]) {
           view.data += index % walk.sizes[axis] * walk.strides[t][axis];
         }

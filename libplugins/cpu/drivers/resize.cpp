@@ -33,8 +33,12 @@ void run_resize(const InterpolateAttributes& parameters, const KernelContext& co
     for (int64_t row = first; row < end; ++row) {
       const LinearSource down = source_of(2, row % to[1]);
       const auto row_at = [&](int64_t y) { return input.from((row / to[1] * from[1] + y) * from[2]); };
-      routines.resample({{row_at(down.first), is_nearest ? Rows{} : row_at(down.second)}, {down.first_weight, down.second_weight},
-                         across, to[2], to[3], output.from(row * to[2])});
+      routines.resample({{row_at(down.first), is_nearest ? Rows{} : row_at(down.second)},
+                         {down.first_weight, down.second_weight},
+                         across,
+                         to[2],
+                         to[3],
+                         output.from(row * to[2])});
     }
   });
 }

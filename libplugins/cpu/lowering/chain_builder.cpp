@@ -26,13 +26,12 @@ bool gains_from_levels(const CpuLowering& lowering, const Value& value) {
 bool lower_in_order(CpuLowering& lowering, const Node& node, const Value& source, const Shape& order) {
   if (order.empty()) return false;
   const Stored form = lowering.arranged(source, order);
-  const bool reads_levels = form.levels && source.shape[order.back()] == node.output().shape[order.back()];
   ChainBuilder chain(lowering, source, order);
-  if (reads_levels) chain.start_with(*form.levels);
+  if (form.levels) chain.start_with(*form.levels);
   if (!chain.take(node, true)) return false;
   chain.extend(true);
   chain.settle_output();
-  std::vector<SlotId> inputs{reads_levels ? form.slot : lowering.reals(source, order)};
+  std::vector<SlotId> inputs{form.slot};
   const Chain bound = chain.bind(inputs);
   chain.emit_step(lowering.tuned_step("chain", node, bound), std::move(inputs));
   return true;
@@ -89,6 +88,10 @@ bool ChainBuilder::has_operands() const {
   return std::ranges::any_of(steps_, [](const Step& step) { return step.operand; });
 }
 
+bool ChainBuilder::has_static_operands() const {
+  return std::ranges::all_of(steps_, [](const Step& step) { return !step.operand || step.operand->shape.is_static(); });
+}
+
 void ChainBuilder::pick_columns(const std::vector<int64_t>& sources) {
   for (Step& step : steps_) {
     for (Columns* values : {&step.a, &step.b}) {
@@ -117,9 +120,7 @@ Chain ChainBuilder::bind(std::vector<SlotId>& inputs) {
   for (Step& step : steps_) {
     if (step.operand) {
       const Stored operand = lowering_->arranged(*step.operand, order_);
-      const bool adds_levels = step.kind == Link::kAdd && operand.levels &&
-                               step.operand->shape.size() == order_.size() &&
-                               step.operand->shape[order_.back()] == end_->shape[order_.back()];
+      const bool adds_levels = step.kind == Link::kAdd && operand.levels;
       if (adds_levels) step = {Link::kAddAffine, operand.levels->scale, operand.levels->shift, 0, step.operand};
       inputs.push_back(adds_levels ? operand.slot : lowering_->reals(*step.operand, order_));
     }

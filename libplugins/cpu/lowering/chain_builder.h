@@ -31,6 +31,8 @@ class ChainBuilder {
   // Makes column i of the chain what column sources[i] was. Only for a chain without operands.
   void pick_columns(const std::vector<int64_t>& sources);
   bool has_operands() const;
+  // Then none of them can turn out to broadcast.
+  bool has_static_operands() const;
 
   // Appends the constants and the operands to a step's inputs.
   Chain bind(std::vector<SlotId>& inputs);

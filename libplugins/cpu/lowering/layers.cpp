@@ -70,7 +70,8 @@ std::optional<LayerPlan> plan_max_pool(const Node& node) {
 std::optional<Planned> next_in_stack(CpuLowering& lowering, ChainBuilder& previous, std::string& format) {
   const Value& between = previous.end();
   const Node* node = between.sole_consumer();
-  if (!node || &node->input(0) != &between || !between.shape.is_static()) return std::nullopt;
+  if (!node || &node->input(0) != &between || !between.shape.is_static() || !previous.has_static_operands())
+    return std::nullopt;
   if (bytes_of(ElementType::f32, element_count(between.shape).min) < kSpillingBytes) return std::nullopt;
   const std::optional<LayerParameters> parameters = describe_layer(lowering, *node);
   std::optional<LayerPlan> plan =

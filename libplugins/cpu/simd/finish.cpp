@@ -10,8 +10,11 @@ HWY_NOINLINE void gather(Rows source, Strip strip, float* lanes) {
       store(splat(1), lanes);
     } else if (source.kind == Rows::kReals) {
       store(part.load(source.reals(r)), lanes);
+    } else if (source.kind == Rows::kLevels) {
+      store(part.load_levels(source.at(r)), lanes);
     } else {
-      store(source.kind == Rows::kLevels ? part.load_levels(source.at(r)) : splat(*source.reals(r)), lanes);
+      store(splat(source.kind == Rows::kRepeatedReal ? *source.reals(r) : std::to_integer<uint8_t>(*source.at(r))),
+            lanes);
     }
   }
 }

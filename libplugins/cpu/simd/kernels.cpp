@@ -6,17 +6,20 @@
 
 namespace ovtrim::cpu::OVTRIM_ISA {
 
-// Narrow vectors gain nothing from these two, and the plain product gives the same bits.
+// Narrow vectors gain nothing from skipping zeros or from reading f16 in place. The plain product gives the same bits.
 #if HWY_BASELINE_TARGETS == HWY_AVX3 || HWY_BASELINE_TARGETS == HWY_AVX2
-#define OVTRIM_SPARSE &Layer::multiply_skipping_zeros
-#define OVTRIM_HALVES multiply_f16
-#define OVTRIM_SKIPPING_ZEROS \
-  .sparse_columns = HWY_BASELINE_TARGETS == HWY_AVX3 ? 128 : 64, .compact = compact, .multiply_sparse = multiply_sparse
+#define IF_WIDE(...) __VA_ARGS__
 #else
-#define OVTRIM_SPARSE nullptr
-#define OVTRIM_HALVES nullptr
-#define OVTRIM_SKIPPING_ZEROS
+#define IF_WIDE(...)
 #endif
+
+#define REAL_PRODUCT .finish = finish, .multiply = multiply_f32
+#define F16_WEIGHTS IF_WIDE(.multiply_halves = multiply_f16, ).decode = decode_f16
+#define SKIPPING_ZEROS                                                                       \
+  IF_WIDE(.sparse_columns = HWY_BASELINE_TARGETS == HWY_AVX3 ? 128 : 64, .compact = compact, \
+          .multiply_sparse = multiply_sparse, .multiply_pixels = &Layer::multiply_skipping_zeros)
+#define WINOGRAD(weights) \
+  .winograd_input = winograd_input, .winograd_weights = (weights), .winograd_output = winograd_output
 
 #define FAMILY(name, driver, ...)                                                                      \
   static constexpr Routines name##_routines{__VA_ARGS__};                                              \

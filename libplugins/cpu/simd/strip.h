@@ -27,7 +27,7 @@ HWY_INLINE void read(Rows source, Strip strip, V (&x)[kStripRows]) {
     FOR_ROWS x[r] = strip.part().load(source.reals(r));
   } else if (strip.is_whole() && source.kind == Rows::kLevels) {
     FOR_ROWS x[r] = strip.part().load_levels(source.at(r));
-  } else if (strip.is_whole()) {
+  } else if (strip.is_whole() && source.kind == Rows::kRepeatedReal) {
     FOR_ROWS x[r] = splat(*source.reals(r));
   } else {
     HWY_ALIGN float lanes[kStripRows * kLanes];

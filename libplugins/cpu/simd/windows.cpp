@@ -47,9 +47,11 @@ void resample(const ResampledRow& row) {
       V value = part.load(upper.reals(side.first, channel));
       if (lower.data) {
         const auto mix = [&](V first, Rows source) HWY_ATTR {
-          return MulAdd(part.load(source.reals(side.second, channel)), splat(side.second_weight), Mul(first, splat(side.first_weight)));
+          return MulAdd(part.load(source.reals(side.second, channel)), splat(side.second_weight),
+                        Mul(first, splat(side.first_weight)));
         };
-        value = MulAdd(mix(part.load(lower.reals(side.first, channel)), lower), splat(row.weights[1]), Mul(mix(value, upper), splat(row.weights[0])));
+        value = MulAdd(mix(part.load(lower.reals(side.first, channel)), lower), splat(row.weights[1]),
+                       Mul(mix(value, upper), splat(row.weights[0])));
       }
       part.store(value, target.reals(x, channel));
     }
