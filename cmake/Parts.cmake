@@ -2,7 +2,9 @@
 add_library(ovtrim_parts STATIC)
 target_link_libraries(ovtrim_parts PUBLIC Threads::Threads ${ovtrim_pugixml})
 # Exceptions keep the type information that they need.
-target_compile_options(ovtrim_parts PRIVATE -fno-rtti)
+if(NOT OVTRIM_FUZZERS)
+  target_compile_options(ovtrim_parts PRIVATE -fno-rtti)
+endif()
 
 add_library(ovtrim_tables OBJECT)
 target_link_libraries(ovtrim_tables PUBLIC ovtrim_parts)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install-packages.sh build|test|lint|cross...: installs what is missing of each group, on Debian or Ubuntu.
+# install-packages.sh build|test|lint|clang|cross...: installs what is missing of each group, on Debian or Ubuntu.
 set -euo pipefail
 
 declare -A groups=(
@@ -7,13 +7,14 @@ declare -A groups=(
            libdnnl-dev nlohmann-json3-dev"
   [test]="ccache dpkg-dev file libgmock-dev libgtest-dev make pkg-config python3-venv qemu-user time"
   [lint]="clang-format-14 clang-tidy-14 git python3-venv"
+  [clang]="clang libclang-rt-dev"
   [cross]="g++-aarch64-linux-gnu qemu-user"
 )
 
 wanted=()
 for group in "$@"; do
   # shellcheck disable=SC2206  # the list is meant to be split
-  wanted+=(${groups[$group]:?is no group; choose build, test, lint or cross})
+  wanted+=(${groups[$group]:?is no group; choose build, test, lint, clang or cross})
 done
 
 if ! command -v apt-get >/dev/null; then

@@ -1,0 +1,12 @@
+add_executable(ovtrim-fuzz mutate.cpp targets.cpp)
+target_link_libraries(ovtrim-fuzz PRIVATE ovtrim_tables ovtrim_usage)
+
+if(OVTRIM_FUZZERS)
+  foreach(library ovtrim_parts ovtrim_usage)
+    target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  target_sources(ovtrim-fuzz PRIVATE fuzzer.cpp)
+  target_link_options(ovtrim-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(ovtrim-fuzz PRIVATE seeded_driver.cpp)
+endif()
