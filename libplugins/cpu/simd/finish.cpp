@@ -13,8 +13,7 @@ HWY_NOINLINE void gather(Rows source, Strip strip, float* lanes) {
     } else if (source.kind == Rows::kLevels) {
       store(part.load_levels(source.at(r)), lanes);
     } else {
-      store(splat(source.kind == Rows::kRepeatedReal ? *source.reals(r) : std::to_integer<uint8_t>(*source.at(r))),
-            lanes);
+      store(splat(source.kind == Rows::kRepeatedReal ? *source.reals(r) : static_cast<uint8_t>(*source.at(r))), lanes);
     }
   }
 }
