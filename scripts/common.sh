@@ -10,6 +10,8 @@ use_python_tools() {
   if ! cmp -s "$list" $venv/requirements.txt; then
     python3 -m venv --clear $venv
     $venv/bin/pip install -q --disable-pip-version-check -r "$list"
+    # With this, importing openvino reports to Intel's analytics.
+    $venv/bin/pip uninstall -q -y openvino-telemetry
     cp "$list" $venv/requirements.txt
   fi
   PATH=$PWD/$venv/bin:$PATH

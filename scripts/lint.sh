@@ -11,5 +11,5 @@ git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format-14 --dry-run
 ruff format --check --quiet || status=1
 ruff check --quiet || status=1
 mypy --no-error-summary || status=1
-python3 scripts/tidy.py build/release || status=1
+git ls-files -z '*.c' '*.cpp' | xargs -0 python3 scripts/tidy.py build/release || status=1
 exit $status

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""tidy.py BUILD_FOLDER [FILE...]: runs clang-tidy on the product's sources, once each."""
+"""tidy.py BUILD_FOLDER FILE...: runs clang-tidy on each source, once."""
 
 import json
 import os
@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("apps", "libcc", "libcore", "libplugins")
+# For the sources that this build leaves out, such as the examples.
+PLAIN_OPTIONS = [f"-I{ROOT}", f"-I{ROOT}/apps/library/include", "-w"]
 
 
 def clang_options(command: str) -> list[str]:
@@ -25,12 +26,13 @@ def findings(source: Path, options: list[str]) -> str:
     return (done.stdout or done.stderr or f"clang-tidy failed on {source}\n") if done.returncode else ""
 
 
-def main(build: str, *only: str) -> None:
+def main(build: str, *names: str) -> None:
     # A kernel's source is listed for each instruction set; the last stands for all.
     entries = json.loads((Path(build) / "compile_commands.json").read_text())
     options = {Path(entry["file"]).resolve(): clang_options(entry["command"]) for entry in entries}
-    wanted = [Path(name).resolve() for name in only] or [ROOT / folder for folder in FOLDERS]
-    sources = [source for source in options if any(map(source.is_relative_to, wanted))]
+    sources = [Path(name).resolve() for name in names]
+    for source in sources:
+        options.setdefault(source, PLAIN_OPTIONS + ["-std=c++20"] * (source.suffix == ".cpp"))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         report = "".join(pool.map(lambda source: findings(source, options[source]), sources))
     sys.exit(report or (0 if sources else "there is nothing to check"))

@@ -3,7 +3,6 @@
 The models are those of the op and pass tests, which are run here with their checks replaced by a recorder.
 """
 
-# ruff: noqa: E402
 import collections
 import contextlib
 import io
@@ -12,9 +11,6 @@ import re
 import sys
 import tempfile
 from pathlib import Path
-
-# Importing openvino would report to Intel's analytics; without this module it uses a stub.
-sys.modules["openvino_telemetry"] = None
 
 import differential
 import numpy as np

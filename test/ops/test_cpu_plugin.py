@@ -147,7 +147,11 @@ def test_levels_may_turn_out_to_broadcast(rng):
 def test_an_operand_inside_a_stack_may_turn_out_to_broadcast(rng, tmp_path):
     x, other = op.parameter([1, 8, 80, 80]), op.parameter([1, 32, -1, -1])
     model = ov.Model([convolve(rng, op.add(convolve(rng, x, 32), other), 32, 3, groups=32)], [x, other])
-    check_network(model, [reals(rng, 1, 8, 80, 80), reals(rng, 1, 32, 1, 80)], tmp_path)
+    inputs = [reals(rng, 1, 8, 80, 80), reals(rng, 1, 32, 1, 80)]
+    # On open shapes OpenVINO's CPU plugin gives zeros here, and damages its own memory.
+    fixed = model.clone()
+    fixed.reshape({1: inputs[1].shape})
+    check_network(model, inputs, tmp_path, openvino_outputs(fixed, inputs))
 
 
 def quantized(rng, x, channels, kernel, **options):
