@@ -1,22 +1,17 @@
 // Compiles with oneDNN's kernels: for every layer that they can take, or for those where they prove faster.
-#include <chrono>
-#include <map>
-#include <set>
-
 #include "apps/library/pipeline.h"
 #include "apps/library/pipeline_table.h"
 #include "apps/runner/inputs.h"
 #include "libplugins/onednn/kernel_table.h"
 #include "libplugins/onednn/lowering/lowering.h"
+#include "libplugins/onednn/lowering/tuning.h"
 
 namespace ovtrim {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using LayerTimes = std::map<std::string, Clock::duration>;
+using onednn::LayerTimes;
 
-// A near tie is not worth a dependency on oneDNN, and would fall differently in every tuning.
-constexpr double kLeastGain = 1.05;
 constexpr int kFewestRounds = 3;
 constexpr int kMostRounds = 30;
 constexpr auto kEnoughTime = std::chrono::seconds(1);
@@ -39,7 +34,6 @@ class Contestant final : StepObserver {
     request_.infer();
   }
 
-  // Layers that were fused into another, or did not run, have none.
   LayerTimes layer_times() const {
     const Program& program = executable_.program();
     LayerTimes times;
@@ -73,12 +67,6 @@ Program compile_where(const Graph& graph, cpu::Options options, FunctionRef<bool
   return cpu::compile(graph, options);
 }
 
-// A native step may compute several layers in a row, under the name of the first. Those are chosen together.
-const Node* first_of_native_step(const Node* layer, const LayerTimes& native) {
-  while (!native.contains(layer->name) && layer->input_count() > 0) layer = layer->input(0).producer;
-  return layer;
-}
-
 // Whole Programs are timed, so that each layer has its real sizes, fusions and caches.
 std::set<const Node*> faster_layers(const Graph& graph, const cpu::Options& options) {
   std::vector<const Node*> candidates;
@@ -92,18 +80,7 @@ std::set<const Node*> faster_layers(const Graph& graph, const cpu::Options& opti
     ours.run();
     theirs.run();
   }
-
-  const LayerTimes native = ours.layer_times();
-  const LayerTimes other = theirs.layer_times();
-  std::erase_if(candidates, [&](const Node* layer) { return !other.contains(layer->name); });
-  LayerTimes rivals;
-  for (const Node* layer : candidates) rivals[first_of_native_step(layer, native)->name] += other.at(layer->name);
-  std::set<const Node*> faster;
-  for (const Node* layer : candidates) {
-    const auto own = native.find(first_of_native_step(layer, native)->name);
-    if (own != native.end() && rivals.at(own->first) * kLeastGain < own->second) faster.insert(layer);
-  }
-  return faster;
+  return onednn::faster_layers(candidates, ours.layer_times(), theirs.layer_times());
 }
 
 Program compile_with_onednn(const Graph& graph, const PipelineOptions& options) {

@@ -172,11 +172,8 @@ def test_bf16_is_near_f32_and_says_how_near(rng, tmp_path):
         )
 
 
-def test_tuning_keeps_the_faster_kernel(rng, tmp_path):
-    """The native kernel for three spatial axes is the plain one, and many times slower."""
-    x = op.parameter([1, 32, 8, 8, 8])
-    model = ov.Model([op.convolution(x, reals(rng, 32, 32, 3, 3, 3), [1] * 3, [1] * 3, [1] * 3, [1] * 3)], [x])
-    assert "onednn_convolution_f32" in kernels_of(model, tmp_path, "--kernels", "tune")
+def test_a_tuned_model_is_right_whichever_kernels_win(rng, tmp_path):
+    """test/unit/tuning_test.cpp has the choice itself, on given times."""
     model, inputs = network(rng), [reals(rng, 1, 16, 12, 12)]
     [result] = ovtrim_outputs(save(model, tmp_path / "model.xml"), inputs, "--kernels", "tune")
     assert_close(result, openvino_outputs(model, inputs)[0])
