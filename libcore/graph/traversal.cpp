@@ -47,4 +47,10 @@ std::vector<Node*> breadth_first(Node& root, NextNodes next) {
   return order;
 }
 
+const Node& first_upstream(const Node& node, FunctionRef<bool(const Node&)> matches) {
+  const Node* found = &node;
+  while (!matches(*found) && found->input_count() > 0) found = found->input(0).producer;
+  return *found;
+}
+
 }  // namespace ovtrim

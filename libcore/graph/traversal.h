@@ -18,4 +18,8 @@ std::vector<Node*> depth_first(Node& root, NextNodes next);
 // The same nodes level by level, each only after all those that lead to it.
 std::vector<Node*> breadth_first(Node& root, NextNodes next);
 
+// Goes up from `node` along first inputs, until one matches or has no input. Kernels that compute several layers in a
+// row bear the name of the first, which this finds.
+const Node& first_upstream(const Node& node, FunctionRef<bool(const Node&)> matches);
+
 }  // namespace ovtrim

@@ -114,6 +114,16 @@ def test_json_reports_and_trace(benchmark, tmp_path):
     assert ov.Core().read_model(tmp_path / "exec.xml").output().any_name == "scores"
 
 
+def test_a_kernel_of_two_convolutions_is_credited_with_both(benchmark, tmp_path):
+    y = x = op.parameter([1, 32, 80, 80])
+    for name in ("first", "second"):
+        y = op.tanh(op.convolution(y, np.ones((32, 32, 1, 1), np.float32), [1, 1], [0, 0], [0, 0], [1, 1], name=name))
+    benchmark(ov.Model([y], [x]), "-niter", 2, "-nireq", 1, "-report_type", "average_counters", "-json_stats")
+    table = json.loads((tmp_path / "benchmark_average_counters_report.json").read_text())["avg_performance"]
+    work = {node["name"]: node["gflops"] * node["real_time"] * 1e6 for node in table["nodes"]}
+    assert (work["first"], work["second"]) == (pytest.approx(2 * 2 * 32 * 32 * 80 * 80, rel=0.2), 0)
+
+
 def test_data_shapes_are_cycled(benchmark, tmp_path):
     shapes = ["-data_shape", "x[1,4,24][3,9,24],mask[1,4][3,9]", "-layout", "x[N??]"]
     benchmark(app_models.sequence(), "-niter", 4, "-nireq", 2, *shapes, "-pcseq", "-report_type", "no_counters")

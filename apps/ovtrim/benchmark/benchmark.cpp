@@ -9,6 +9,7 @@
 #include "libcore/base/file.h"
 #include "libcore/graph/flops.h"
 #include "libcore/graph/inference.h"
+#include "libcore/graph/traversal.h"
 #include "libcore/ir/writer.h"
 
 namespace ovtrim::benchmark {
@@ -19,9 +20,13 @@ constexpr size_t kMostTraceEvents = 100'000;
 
 using FlopsByLayer = std::unordered_map<std::string, double>;
 
+// `flops` has an entry for each layer with a step, which also gets the work of those fused into it.
 void add_flops(const Graph& graph, double weight, FlopsByLayer& flops) {
   for (const Node* node : graph.ordered_nodes()) {
-    if (node->bodies.empty()) flops[node->name] += weight * flops_of(*node);
+    if (const double own = node->bodies.empty() ? flops_of(*node) : 0; own > 0) {
+      const auto has_step = [&](const Node& layer) { return flops.contains(layer.name); };
+      flops[first_upstream(*node, has_step).name] += weight * own;
+    }
     for (const Body& body : node->bodies) add_flops(*body.graph, weight, flops);
   }
 }
@@ -194,6 +199,8 @@ class Benchmark {
   FlopsByLayer count_flops() {
     FlopsByLayer flops;
     if (!graph_) return flops;
+    const Program& program = executable_->program();
+    for (const Step& step : program.steps()) flops[program.text_of(program.layers()[step.layer].name)] = 0;
     for (const InputSet& set : sets_) {
       for (size_t i = 0; i < set.tensors.size(); ++i) {
         graph_->parameters[i]->attributes<ParameterAttributes>().shape = set.tensors[i].shape;

@@ -1,15 +1,16 @@
 #include "libplugins/onednn/lowering/tuning.h"
 
+#include "libcore/graph/traversal.h"
+
 namespace ovtrim::onednn {
 namespace {
 
 // A near tie is not worth a dependency on oneDNN, and would fall differently in every tuning.
 constexpr double kLeastGain = 1.05;
 
-// A native step may compute several layers in a row, under the name of the first. Those are chosen together.
+// The layers of one native step are chosen together.
 const std::string& native_step_of(const Node* layer, const LayerTimes& native) {
-  while (!native.contains(layer->name) && layer->input_count() > 0) layer = layer->input(0).producer;
-  return layer->name;
+  return first_upstream(*layer, [&](const Node& node) { return native.contains(node.name); }).name;
 }
 
 }  // namespace
