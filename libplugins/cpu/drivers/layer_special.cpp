@@ -119,8 +119,8 @@ float Layer::weight_at(int64_t row, int64_t column) const {
   const WeightLayout& layout = parameters_.weights;
   const std::byte* panel = weights_ + column / kPanelColumns * layout.panel_bytes;
   column %= kPanelColumns;
-  if (parameters_.method == Method::i16)
-    return reinterpret_cast<const int16_t*>(panel)[(row / 2 * kPanelColumns + column) * 2 + row % 2];
+  const int64_t word = row / 2 * kPanelColumns + column;
+  if (parameters_.method == Method::i16) return reinterpret_cast<const int16_t*>(panel)[word * 2 + row % 2];
   if (routines_.decode) return f16_to_f32(reinterpret_cast<const uint16_t*>(panel)[row * kPanelColumns + column]);
   return reinterpret_cast<const float*>(panel)[row * kPanelColumns + column];
 }
