@@ -40,9 +40,9 @@ void Profiler::after(uint32_t step, const KernelContext& /*context*/) {
     open_steps_.back().nested.cpu_ns += cpu;
   }
   StepTotal& total = totals_[step];
-  total.times.real_ns += real - open.nested.real_ns;
-  total.times.cpu_ns += std::clamp<int64_t>(cpu - open.nested.cpu_ns, 0, real - open.nested.real_ns);
-  ++total.runs;
+  total.own.real_ns += real - open.nested.real_ns;
+  total.own.cpu_ns += std::clamp<int64_t>(cpu - open.nested.cpu_ns, 0, real - open.nested.real_ns);
+  total.whole += cc::Timing::once(real);
   if (events_.size() < most_events_) events_.push_back({step, open.start.real_ns, real});
 }
 
@@ -58,7 +58,8 @@ std::vector<LayerCounter> Profiler::counters(int64_t inferences) const {
   std::vector<int64_t> slowest(layers.size(), -1);
   for (uint32_t index = 0; index < totals_.size(); ++index) {
     const Step& step = program.steps()[index];
-    const auto& [times, runs] = totals_[index];
+    const Times& times = totals_[index].own;
+    const int64_t runs = totals_[index].whole.count;
     const bool is_idle =
         index - load_steps.begin < load_steps.count || step.flags & (Step::kView | Step::kRunsAtReshape);
     if (runs == 0 && is_idle) continue;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "libcc/usage/usage.h"
 #include "libcore/runtime/request.h"
 
 namespace ovtrim::benchmark {
@@ -36,6 +37,15 @@ struct TraceEvent {
 // Give it to Request::set_observer() after a first inference, which does work that later ones do not.
 class Profiler final : public StepObserver {
  public:
+  struct Times {
+    int64_t real_ns = 0;
+    int64_t cpu_ns = 0;
+  };
+  struct StepTotal {
+    cc::Timing whole;
+    Times own;  // without the steps of its body
+  };
+
   // Keeps the first `most_events` steps that run, for a trace.
   explicit Profiler(const Executable& executable, size_t most_events = 0);
 
@@ -44,19 +54,12 @@ class Profiler final : public StepObserver {
 
   // One for each of Program::layers().
   std::vector<LayerCounter> counters(int64_t inferences) const;
+  const std::vector<StepTotal>& steps() const { return totals_; }
   const std::vector<TraceEvent>& events() const { return events_; }
 
  private:
-  struct Times {
-    int64_t real_ns = 0;
-    int64_t cpu_ns = 0;
-  };
   struct OpenStep {
     Times start, nested;
-  };
-  struct StepTotal {
-    Times times;
-    int64_t runs = 0;
   };
 
   const Executable& executable_;

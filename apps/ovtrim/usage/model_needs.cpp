@@ -1,44 +1,15 @@
 #include "apps/ovtrim/usage/model_needs.h"
 
 #include <algorithm>
-#include <chrono>
 
 #include "apps/library/pipeline.h"
+#include "apps/ovtrim/benchmark/profiler.h"
 #include "apps/ovtrim/cli/log.h"
 #include "apps/ovtrim/usage/stats.h"
 #include "libcore/ir/writer.h"
 
 namespace ovtrim::cli {
 namespace {
-
-class StepTimer final : public StepObserver {
- public:
-  struct Times {
-    cc::Timing whole;
-    int64_t own = 0;
-  };
-
-  explicit StepTimer(const Program& program) : steps(program.steps().size()) {}
-
-  void before(uint32_t /*step*/) override { open_.push_back({now(), 0}); }
-  void after(uint32_t step, const KernelContext& /*context*/) override {
-    const int64_t elapsed = now() - open_.back().start;
-    steps[step].whole += cc::Timing::once(elapsed);
-    steps[step].own += elapsed - open_.back().nested;
-    open_.pop_back();
-    if (!open_.empty()) open_.back().nested += elapsed;
-  }
-
-  std::vector<Times> steps;
-
- private:
-  struct Open {
-    int64_t start, nested;
-  };
-  static int64_t now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
-
-  std::vector<Open> open_;
-};
 
 // Hides the tuned kernels of every other instruction set, so that an Executable takes this one.
 template <Isa kIsa>
@@ -106,29 +77,30 @@ Trial ModelNeeds::try_out(const InputOptions& inputs, const IsaSet& isas) try {
       log::warning(model_.path + " is unverified: " + trial.failure);
       break;
     }
-    time(request, isa.value_or(executable.isa()));
+    time(executable, request, isa.value_or(executable.isa()));
   }
   return trial;
 } catch (const Error& error) {
   fail_in_file(model_.path, error);
 }
 
-void ModelNeeds::time(Request& request, Isa isa) {
-  StepTimer timer(program());
+void ModelNeeds::time(const Executable& executable, Request& request, Isa isa) {
+  benchmark::Profiler profiler(executable);
   request.reset_state();
-  request.set_observer(&timer);
+  request.set_observer(&profiler);
   request.infer();
   request.set_observer(nullptr);
 
   const std::vector<std::string> kernels = required_kernels(program(), isa);
   layer_times_.clear();
-  for (size_t index = 0; index < timer.steps.size(); ++index) {
-    const auto [whole, own] = timer.steps[index];
+  for (size_t index = 0; index < profiler.steps().size(); ++index) {
+    const auto& [whole, own] = profiler.steps()[index];
     if (whole.count == 0) continue;
     const Step& step = program().steps()[index];
     const Layer& layer = program().layers()[step.layer];
     kernel_times_[isa][kernels[step.kernel]] += whole;
-    layer_times_.push_back({program().text_of(layer.name), program().text_of(layer.type), kernels[step.kernel], own});
+    layer_times_.push_back(
+        {program().text_of(layer.name), program().text_of(layer.type), kernels[step.kernel], own.real_ns});
   }
 }
 

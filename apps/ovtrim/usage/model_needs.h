@@ -38,7 +38,7 @@ class ModelNeeds {
   void add_to(cc::Usage& usage, const IsaSet& isas) const;
 
  private:
-  void time(Request& request, Isa isa);
+  void time(const Executable& executable, Request& request, Isa isa);
 
   ModelArgument model_;
   std::vector<Program> programs_;
