@@ -117,7 +117,7 @@ struct LayerParameters {
   Method method = Method::f32;
   uint8_t joins_taps = 0;             // a row of the window is one run of input, and is padded to whole words as one
   uint8_t padding_level = 0;          // the level that stands for zero
-  uint8_t takes_maximum = 0;          // a depthwise layer without weights: the MaxPool of what is not negative
+  uint8_t takes_maximum = 0;          // a depthwise layer without weights: a MaxPool
   int64_t has_gaps = 0;               // weights of -0, which stand for taps that are not in the window
   InlineVector<Segment, 4> segments;  // of an int8 layer whose input channels have several scales
   Link dequantize;                    // for a depthwise layer on levels

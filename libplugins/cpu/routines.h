@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <span>
 
 #include "libplugins/cpu/parameters.h"
 
@@ -72,13 +73,17 @@ struct Product {
 
   Rows target;
   // Without data they count as zero. `start` is readable to the end of its panel, and for i16 is one row for all.
-  // An int8 product has no addend and no activation.
+  // An int8 product has `links` in place of an activation, and its addend and target may be levels.
   Rows start, addend;
   const float* slopes = nullptr;  // of a PRelu, for each column
   bool clamps = false;
   float low = 0, high = 0;
   // For int8 products, which give f32: if there is a `start`, the factor of the sums that are added to it.
   float scale = 1;
+  // Also for int8: what follows, at `first_column` of the constants. A kAddAffine adds the addend.
+  std::span<const Link> links;
+  const float* constants = nullptr;
+  int64_t first_column = 0;
   // For i16 products, which give f32 too: a factor for each row, readable for a tile past the last.
   const float* row_scales = nullptr;
   const float* column_scales = nullptr;
@@ -114,18 +119,21 @@ struct Image {
   Rows at(int64_t y, int64_t x = 0) const { return {pixels.at(x) + y * row_step, pixels.stride, pixels.kind}; }
 };
 
-// Some output rows of a depthwise convolution. The input may be read a few pixels past its end.
+// Some output rows of a depthwise convolution. Pixels are read in whole vectors, and padding is not read at all.
 struct DepthwiseBand {
-  static constexpr int kMaxPixelsAtOnce = 8;
+  // Positions count from the first tap of the first output. Those outside [begin, end) are padding.
+  struct Axis {
+    int64_t step;
+    int64_t begin, end;
+    int64_t outputs;
+    int64_t kernel, stride, dilation;
+  };
 
-  Image input;  // its steps lead from one output to the next
-  const int64_t* tap_offsets;
-  int64_t taps;
-  // The window's width and stride, if neighbouring taps read neighbouring pixels.
-  int adjacent_taps, stride;
+  const std::byte* input;
+  Axis down, across;
   const float* weights;  // [tap][channel, padded to panels]; null for the maximum of the taps
   const float* bias;
-  int64_t height, width, channels;
+  int64_t channels;
   Image target;
   int64_t first_pixel;  // among the epilogue's operands
 };
@@ -155,12 +163,13 @@ struct ResampledRow {
   Rows target;
 };
 
-// The pixels under one position of a pooling window.
+// The pixels under a pooling window, at neighbouring positions that cut it alike.
 struct PoolWindow {
   Rows first_row;  // its stride leads from tap to tap
   int64_t row_step;
   int64_t height, width, channels;
-  std::byte* target;
+  int64_t positions, position_step;
+  Rows target;
   bool averages;
   float factor;
 };
@@ -195,6 +204,7 @@ struct Routines {
   // Widens weights to f32 panels of block.rows rows. Null for weights that are multiplied as they are stored.
   void (*decode)(const WeightBlock& block, float* target) = nullptr;
   void (*depthwise)(const Epilogue& epilogue, const DepthwiseBand& band) = nullptr;
+  void (Layer::*slide_window)(const Band& band, const Image& input, const Image& target) const = nullptr;
   // Lists the items of the left rows that are not zero, and multiplies by a block of them. See SparseRows.
   int64_t sparse_columns = 0;
   void (*compact)(const Product& product, SparseRows& rows) = nullptr;

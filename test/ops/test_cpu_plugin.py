@@ -201,3 +201,29 @@ def test_compressed_weights_stay_narrow_and_tied(rng, kind, family, tmp_path):
     assert {f"lookup_{family}", f"gemm_{family}"} <= check_network(model, [rng.integers(0, 150, 20)], tmp_path)
     ovtrim("compile", "-m", tmp_path / "model.xml", cwd=tmp_path)
     assert (tmp_path / "model.ovt").stat().st_size < codes.byte_size + 8192
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_windows_skip_their_padding(seed, tmp_path):
+    """Depthwise layers and pools read their input in place, with padding that may be uneven or wider than the image."""
+    rng = np.random.default_rng(seed)
+    channels = int(rng.choice([5, 16, 32, 80]))
+    image = reals(rng, 2, channels, *rng.integers(3, 30, 2))
+    x = op.parameter(image.shape)
+    outputs = []
+    for width, stride, dilation in [(3, 1, 1), (3, 2, 1), (5, 1, 1), (3, 1, 4), (4, 3, 2)]:
+        weights = stored(reals(rng, channels, 1, 1, rng.integers(1, 4), width))
+        pads = rng.integers(0, 3, 2), rng.integers(0, 12, 2) + (width - 1) * dilation
+        outputs.append(op.group_convolution(x, weights, [stride] * 2, *pads[:: rng.choice([1, -1])], [dilation] * 2))
+    pads = rng.integers(0, 3, (2, 2)).tolist()
+    outputs += [max_pool(x), op.avg_pool(x, [1, 2], *pads, [3, 3], bool(seed % 2))]
+    check_network(ov.Model([y.output(0) if isinstance(y, ov.Node) else y for y in outputs], [x]), [image], tmp_path)
+
+
+@pytest.mark.parametrize("activation", [op.relu, op.tanh])
+def test_a_sum_follows_a_stacked_maximum(rng, activation, tmp_path):
+    image = reals(rng, 1, 8, 70, 70)
+    x = op.parameter(image.shape)
+    y = max_pool(activation(convolve(rng, x, 32)))
+    used = check_network(ov.Model([op.add(y, per_channel(rng, y))], [x]), [image], tmp_path)
+    assert "stack_f16" in used and "pool" not in used

@@ -128,6 +128,19 @@ ChainHead take_head(Epilogue& epilogue, bool with_addend) {
   return head;
 }
 
+ChainHead take_int8_head(Epilogue& epilogue, bool with_addend) {
+  ChainHead head;
+  const Link* first = epilogue.links;
+  for (; epilogue.links != epilogue.end; ++epilogue.links) {
+    const Link& link = *epilogue.links;
+    if (link.kind <= Link::kQuantize) continue;
+    if (link.kind != Link::kAddAffine || !with_addend || head.addend.data) break;
+    head.addend = epilogue.operands[link.operand];
+  }
+  head.links = {first, epilogue.links};
+  return head;
+}
+
 void infer_chain(const Chain& parameters, ShapeContext& context) {
   set_chained_shape(parameters, context.shape(0), context);
 }

@@ -20,9 +20,11 @@ void compute_with_chain(const Chain& chain, const Shape& shape, const KernelCont
 struct ChainHead {
   Rows addend;
   const Link* activation = nullptr;  // a clamp for all columns, or a PRelu with a slope for each
+  std::span<const Link> links;       // of an int8 product
 };
 
-// Removes those links from `epilogue`.
+// Both remove those links from `epilogue`.
 ChainHead take_head(Epilogue& epilogue, bool with_addend);
+ChainHead take_int8_head(Epilogue& epilogue, bool with_addend);
 
 }  // namespace ovtrim::cpu

@@ -21,16 +21,20 @@ Layer::Layer(const LayerParameters& parameters, const Shape& input_shape, Layer*
   buffer_.pixels.kind = parameters.method == Method::int8 ? Rows::kLevels : Rows::kReals;
   const int64_t item_bytes = buffer_.pixels.column_bytes();
   buffer_.pixels.stride = item_bytes * (is_depthwise ? round_up(channels, channels > 8 ? kPanelColumns : 8) : channels);
-  buffer_.row_step = std::max(span_of(window, 1, geometry_.output[1]), geometry_.pads_begin[1] + geometry_.input[1]) *
-                     buffer_.pixels.stride;
+  const int64_t padded_width =
+      std::max(span_of(window, 1, geometry_.output[1]), geometry_.pads_begin[1] + geometry_.input[1]);
+  buffer_.row_step = (is_depthwise ? geometry_.input[1] : padded_width) * buffer_.pixels.stride;
 
   const int64_t joined_taps = parameters.joins_taps ? window.kernel[window.rank == 2] : 1;
   const int64_t run_bytes = joined_taps * channels / parameters.groups * item_bytes;
   run_count_ = window.taps() / joined_taps;
   run_words_ = ceil_div(run_bytes, kWordBytes);
-  is_buffered_ =
-      upstream || is_depthwise || run_bytes % kWordBytes || (joined_taps > 1 && input_.stride != buffer_.pixels.stride);
-  for (int axis = 0; axis < 2; ++axis) is_buffered_ |= geometry_.pads_begin[axis] || geometry_.pads_end[axis];
+  if (is_depthwise) {
+    is_buffered_ = upstream || input_.kind != Rows::kReals || channels % kPanelColumns;
+  } else {
+    is_buffered_ = upstream || run_bytes % kWordBytes || (joined_taps > 1 && input_.stride != buffer_.pixels.stride);
+    for (int axis = 0; axis < 2; ++axis) is_buffered_ |= geometry_.pads_begin[axis] || geometry_.pads_end[axis];
+  }
 
   // A single row needs more columns to keep the multipliers busy.
   unit_columns_ = is_depthwise                                     ? group_panels_ * kPanelColumns
@@ -55,7 +59,7 @@ void Layer::set_epilogue(const Epilogue& epilogue) {
     column_scales_ = epilogue.constants + epilogue_.links->a;
     bias_ = epilogue.constants + epilogue_.links++->b;
   }
-  if (parameters_.method != Method::int8) head_ = take_head(epilogue_, group_columns_ % 8 == 0);
+  head_ = (parameters_.method == Method::int8 ? take_int8_head : take_head)(epilogue_, group_columns_ % 8 == 0);
 }
 
 int64_t Layer::buffered_bytes_per_row() const {
@@ -82,9 +86,7 @@ void Layer::plan(int64_t rows, int64_t bands, Workspace& workspace) {
   workspace_ = &workspace;
   state_at_ = workspace.add(sizeof(State));
   offsets_at_ = workspace.add(2 * run_count_ * static_cast<int64_t>(sizeof(int64_t)));
-  const int64_t overreach =
-      DepthwiseBand::kMaxPixelsAtOnce * window.strides[window.rank == 2] * buffer_.pixels.stride + kPanelRowBytes;
-  if (is_buffered_) buffer_at_ = workspace.add(input_rows * buffer_.row_step + overreach);
+  if (is_buffered_) buffer_at_ = workspace.add(input_rows * buffer_.row_step + kPanelRowBytes);
 
   const int64_t pixels = rows * geometry_.output[1];
   const int64_t chunk = std::min(pixels, kMaxChunkRows);
@@ -155,10 +157,11 @@ Image Layer::fetch(const Band& band) {
   held.first_row = first;
   held.end_row = end;
 
-  const int64_t left = geometry_.pads_begin[1];
+  const bool is_padded = parameters_.method != Method::depthwise;
+  const int64_t left = is_padded ? geometry_.pads_begin[1] : 0;
   const int64_t left_bytes = left * buffer.pixels.stride;
   const int64_t right_bytes = buffer.row_step - left_bytes - width * buffer.pixels.stride;
-  for (int64_t y = fresh; y < end; ++y) {
+  for (int64_t y = fresh; is_padded && y < end; ++y) {
     const bool exists = y >= 0 && y < geometry_.input[0];
     if (exists && left_bytes + right_bytes == 0) continue;
     std::memset(buffer.at(y - first).data, parameters_.padding_level, exists ? left_bytes : buffer.row_step);
@@ -180,23 +183,7 @@ void Layer::produce(const Band& band, const Image& target) {
   const int64_t row_step = window.strides[0] * input.row_step;
   const int64_t first_pixel = (band.image * geometry_.output[0] + band.first_row) * width;
   const int64_t* offsets = workspace_->at<int64_t>(band.thread, offsets_at_);
-  if (parameters_.method == Method::depthwise) {
-    // The loop works on neighbouring pixels of a row, so the column of a 1-D convolution is laid on its side.
-    const int axis = window.rank == 2;
-    return routines_.depthwise(whole_epilogue_,
-                               {{{input.pixels.data, axis ? pixel_step : row_step}, row_step},
-                                offsets,
-                                run_count_,
-                                window.dilations[axis] == 1 ? window.kernel[axis] : 0,
-                                window.strides[axis],
-                                parameters_.takes_maximum ? nullptr : reinterpret_cast<const float*>(weights_),
-                                bias_,
-                                axis ? height : 1,
-                                axis ? width : height,
-                                parameters_.output_channels,
-                                target,
-                                first_pixel});
-  }
+  if (parameters_.method == Method::depthwise) return (this->*routines_.slide_window)(band, input, target);
 
   // A product's target has one stride, so a padded one is filled row by row.
   const int64_t stretch = target.row_step == width * target.pixels.stride ? height * width : width;

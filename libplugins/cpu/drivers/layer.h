@@ -44,6 +44,9 @@ class Layer {
   // Weights of -0 are gaps in the window, which must not turn an infinite input into NaN.
   void multiply_with_gaps(const Band& band, const Product& source, int64_t first_pixel);
 
+  // For a depthwise layer, as Routines::slide_window.
+  void slide_window(const Band& band, const Image& input, const Image& target) const;
+
  private:
   struct State;
   struct Block;

@@ -64,11 +64,13 @@ void Layer::multiply_unit(const Block& block, Product product, int64_t left_offs
                             round_up(block.columns, 8) % kPanelColumns == 0 &&
                             (whole.rows <= 12 || widens_f16_for_free());
   const bool decodes = is_real && routines_.decode && !decodes_once_ && !reads_halves;
-  const bool is_direct = parameters_.method != Method::int8 && epilogue_.links == epilogue_.end &&
-                         block.columns % 8 == 0 && whole.target.kind == Rows::kReals;
+  const bool is_int8 = parameters_.method == Method::int8;
+  const bool is_direct =
+      epilogue_.links == epilogue_.end && block.columns % 8 == 0 && (is_int8 || whole.target.kind == Rows::kReals);
   const int64_t panels = ceil_div(block.columns, kPanelColumns);
-  const Rows sums =
-      is_direct ? whole.target : Rows::of(workspace_->at<float>(block.thread, sums_at_), panels * kPanelColumns);
+  const Rows sums = is_direct && !is_int8
+                        ? whole.target
+                        : Rows::of(workspace_->at<float>(block.thread, sums_at_), panels * kPanelColumns);
   auto* const decoded = workspace_->at<float>(block.thread, decoded_at_);
   const std::byte* stored = weights_ + block.first_panel * layout.panel_bytes;
 
@@ -85,7 +87,9 @@ void Layer::multiply_unit(const Block& block, Product product, int64_t left_offs
       fetches_input ? whole.upcoming + block.first_column / unit_columns_ * upcoming_bytes : stored + upcoming_bytes;
 
   product.columns = round_up(block.columns, 8);
-  if (bias_ && parameters_.method != Method::int8) product.start = Rows::of(bias_ + block.first_column, 0);
+  product.constants = epilogue_.constants;
+  product.first_column = block.first_column;
+  if (bias_ && !is_int8) product.start = Rows::of(bias_ + block.first_column, 0);
   if (column_scales_) product.column_scales = column_scales_ + block.first_column;
   for (int64_t depth = 0, block_words = 0; depth < layout.depth; depth += block_words) {
     choose_depth(block, whole, left_offset, depth, most_words, product);
@@ -101,6 +105,7 @@ void Layer::multiply_unit(const Block& block, Product product, int64_t left_offs
                         block.first_panel * product.panel_stride + depth * row_bytes;
     }
     const bool is_last = depth + block_words == layout.depth;
+    if (is_last) product.links = head_.links;
     if (const Link* activation = head_.activation; is_last && activation) {
       product.clamps = activation->kind == Link::kClamp;
       product.low = epilogue_.constants[activation->a];
@@ -116,6 +121,7 @@ void Layer::multiply_unit(const Block& block, Product product, int64_t left_offs
       product.left = whole.left + row;
       product.target = is_direct || depth > 0 ? sums.from(row) : sums;
       if (depth > 0) product.start = product.target;
+      if (is_direct && is_last) product.target = whole.target.from(row);
       if (is_last && head_.addend.data) product.addend = head_.addend.from(block.first_pixel + row, block.first_column);
       if (is_last) set_fetched(block, whole.target, row + (is_direct ? kRowsAhead : 0), product);
       if (whole.row_scales) product.row_scales = whole.row_scales + row;

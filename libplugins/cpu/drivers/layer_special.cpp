@@ -1,4 +1,4 @@
-// The other ways to multiply a chunk of a Layer's pixels. Only the families that use one name it.
+// The other ways to compute a Layer's pixels. Only the families that use one name it.
 #include <numeric>
 
 #include "libcore/base/convert.h"
@@ -63,6 +63,31 @@ void Layer::multiply_with_gaps(const Band& band, const Product& source, int64_t 
       if (has_nan(reinterpret_cast<const float*>(sums), block.columns)) multiply_row_exactly(block, source, row);
     }
   });
+}
+
+void Layer::slide_window(const Band& band, const Image& input, const Image& target) const {
+  const Window& window = parameters_.window;
+  const auto axis = [&](int index, int64_t step, int64_t first, int64_t outputs) {
+    const int64_t begin = geometry_.pads_begin[index] - first * window.strides[index];
+    return DepthwiseBand::Axis{step,
+                               begin,
+                               begin + geometry_.input[index],
+                               outputs,
+                               window.kernel[index],
+                               window.strides[index],
+                               window.dilations[index]};
+  };
+  DepthwiseBand whole{input.pixels.at(-geometry_.pads_begin[1]),
+                      axis(0, input.row_step, band.first_row, band.end_row - band.first_row),
+                      axis(1, input.pixels.stride, 0, geometry_.output[1]),
+                      parameters_.takes_maximum ? nullptr : reinterpret_cast<const float*>(weights_),
+                      bias_,
+                      parameters_.output_channels,
+                      target,
+                      (band.image * geometry_.output[0] + band.first_row) * geometry_.output[1]};
+  // The loop works on neighbouring pixels of a row, so the column of a 1-D convolution is laid on its side.
+  if (window.rank < 2) std::swap(whole.down, whole.across);
+  routines_.depthwise(whole_epilogue_, whole);
 }
 
 // Gives false, and lists nothing, if a sample shows too few zeros.

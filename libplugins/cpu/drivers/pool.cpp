@@ -36,7 +36,11 @@ void run_pool(const PoolParameters& parameters, const KernelContext& context, co
         for (int64_t row = first; row < end; ++row) {
           const Reach down = reach_of(0, row % height);
           const int64_t first_pixel = (row / height * geometry.input[0] + down.first_input) * geometry.input[1];
-          for (int64_t x = 0; x < width; ++x) {
+          for (int64_t x = 0, positions = 0; x < width; x += positions) {
+            positions = 1;
+            while (x + positions < width && across[x].taps == window.kernel[1] &&
+                   across[x + positions].taps == window.kernel[1])
+              ++positions;
             const int64_t divisor = down.divisor * across[x].divisor;
             routines.pool(
                 {{input.at(first_pixel + across[x].first_input), window.dilations[1] * input.stride, input.kind},
@@ -44,7 +48,9 @@ void run_pool(const PoolParameters& parameters, const KernelContext& context, co
                  down.taps,
                  across[x].taps,
                  channels,
-                 output.at(row * width + x),
+                 positions,
+                 window.strides[1] * input.stride,
+                 output.from(row * width + x),
                  parameters.averages != 0,
                  parameters.averages && divisor ? 1 / static_cast<float>(divisor) : 0});
           }

@@ -235,7 +235,7 @@ void LayerPlan::scale_sums(ChainBuilder& chain) const {
 
 LayerParameters LayerPlan::bind(CpuLowering& lowering, ChainBuilder& chain, std::vector<SlotId>& inputs) const {
   LayerParameters layer = parameters;
-  if (layer.method == Method::f32 || layer.method == Method::depthwise)
+  if (layer.method == Method::f32 || (layer.method == Method::depthwise && !layer.takes_maximum))
     layer.bias = chain.take_bias(layer.output_channels);
   layer.weights_input = static_cast<int32_t>(inputs.size());
   inputs.push_back(lowering.builder().add_constant(weights.bytes));

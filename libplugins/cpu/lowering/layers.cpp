@@ -50,10 +50,9 @@ bool joins_stack(const LayerPlan& plan, std::string& format) {
   return true;
 }
 
-// After a ReLU, the zeros that pad a band never win.
-std::optional<LayerPlan> plan_max_pool(const Node& node) {
-  if (!node.is("MaxPool") || !node.input(0).producer->is("Relu") ||
-      (node.output_count() > 1 && !node.output(1).uses().empty()))
+// Levels are pooled apart, so that they stay levels.
+std::optional<LayerPlan> plan_max_pool(const Node& node, const ChainBuilder& previous) {
+  if (!node.is("MaxPool") || previous.final_levels() || (node.output_count() > 1 && !node.output(1).uses().empty()))
     return std::nullopt;
   const auto& attributes = node.attributes<PoolAttributes>();
   const std::optional<Window> window = window_of(attributes.window, attributes.kernel);
@@ -67,15 +66,17 @@ std::optional<LayerPlan> plan_max_pool(const Node& node) {
                    {Constant::scalar(ElementType::f32, 0), {}, "f32"}};
 }
 
-std::optional<Planned> next_in_stack(CpuLowering& lowering, ChainBuilder& previous, std::string& format) {
+std::optional<Planned> next_in_stack(CpuLowering& lowering, ChainBuilder& previous, size_t room, std::string& format) {
   const Value& between = previous.end();
   const Node* node = between.sole_consumer();
   if (!node || &node->input(0) != &between || !between.shape.is_static() || !previous.has_static_operands())
     return std::nullopt;
   if (bytes_of(ElementType::f32, element_count(between.shape).min) < kSpillingBytes) return std::nullopt;
+  // What leaves a stack goes through memory. A layer that widens needs room for the two that narrow the tensor again.
+  if (room < 3 && element_count(node->output().shape).min > element_count(between.shape).min) return std::nullopt;
   const std::optional<LayerParameters> parameters = describe_layer(lowering, *node);
   std::optional<LayerPlan> plan =
-      parameters ? plan_node(lowering, *node, *parameters, previous.final_levels()) : plan_max_pool(*node);
+      parameters ? plan_node(lowering, *node, *parameters, previous.final_levels()) : plan_max_pool(*node, previous);
   if (!plan || !joins_stack(*plan, format)) return std::nullopt;
   if (plan->parameters.method == Method::int8) previous.stop_at_levels();
   return with_chain(lowering, *node, std::move(*plan), channels_last(4));
@@ -113,7 +114,8 @@ bool lower_layer(CpuLowering& lowering, const Node& node) {
   std::string format;
   const bool may_stack = joins_stack(stack[0].plan, format) && node.output().shape.is_static();
   while (may_stack && stack.size() < StackParameters::kMaxLayers) {
-    std::optional<Planned> next = next_in_stack(lowering, stack.back().chain, format);
+    std::optional<Planned> next =
+        next_in_stack(lowering, stack.back().chain, StackParameters::kMaxLayers - stack.size(), format);
     if (!next) break;
     stack.push_back(std::move(*next));
   }

@@ -1,7 +1,7 @@
 // The one matrix-product loop. A `Dot` supplies the arithmetic on a 32-bit word of each side.
 #pragma once
 
-#include "libplugins/cpu/simd/vectors.h"
+#include "libplugins/cpu/simd/links.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ovtrim::cpu::OVTRIM_ISA {
@@ -75,41 +75,70 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
       } while ((offset += kWordBytes) < end);
     } while (++run < product.run_offsets + product.run_count);
 
-    V results[kRows][kVectors];
-    FOR_ROWS FOR_VECTORS results[r][v] = Dot::real(sums[r][v]);
+    V results[kRows * kVectors];
+    FOR_ROWS FOR_VECTORS results[r * kVectors + v] = Dot::real(sums[r][v]);
     if constexpr (Dot::kMethod == Method::i16) {
       if (product.column_scales) {
-        FOR_ROWS FOR_VECTORS results[r][v] = Mul(results[r][v], load(product.column_scales + column + v * kLanes));
+        FOR_ROWS FOR_VECTORS results[r * kVectors + v] =
+            Mul(results[r * kVectors + v], load(product.column_scales + column + v * kLanes));
       }
       FOR_VECTORS {
         const V bias = product.start.data ? load(product.start.reals(0, column + v * kLanes)) : splat(0);
-        FOR_ROWS results[r][v] = MulAdd(results[r][v], splat(product.row_scales[row + r]), bias);
+        FOR_ROWS results[r * kVectors + v] =
+            MulAdd(results[r * kVectors + v], splat(product.row_scales[row + r]), bias);
       }
     }
     if constexpr (Dot::kMethod == Method::int8) {
       if (product.start.data) {
         const float* start = product.start.reals(row, column);
         FOR_ROWS {
-          FOR_VECTORS results[r][v] = MulAdd(results[r][v], splat(product.scale), load(start + v * kLanes));
+          FOR_VECTORS results[r * kVectors + v] =
+              MulAdd(results[r * kVectors + v], splat(product.scale), load(start + v * kLanes));
           start = next_row(start, product.start, r);
         }
+      }
+      for (const Link& link : product.links) {
+        const LinkConstants constants(link, product.constants, product.first_column + column);
+        if (run_constant_link<kVectors>(link, constants, results)) continue;
+        const std::byte* addend = product.addend.data + row * product.addend.stride + column;
+        FOR_ROWS {
+          FOR_VECTORS {
+            const V levels =
+                v + 1 < kVectors ? load_levels(addend + v * kLanes) : tail.load_levels(addend + v * kLanes);
+            results[r * kVectors + v] = Add(results[r * kVectors + v], MulAdd(levels, constants.a(v), constants.b(v)));
+          }
+          addend += product.addend.stride & opaque(r - last) >> 63;
+        }
+      }
+      if (product.target.kind == Rows::kLevels) {
+        const int64_t target_stride = product.target.stride;
+        std::byte* target = product.target.data + row * target_stride + column;
+        FOR_ROWS {
+          if (r == 0 || r <= opaque(last)) {
+            FOR_VECTORS(v + 1 < kVectors ? Part(kLanes) : tail)
+                .store_levels(results[r * kVectors + v], target + v * kLanes);
+          }
+          target += target_stride;
+        }
+        continue;
       }
     } else {
       if (product.addend.data) {
         const float* addend = product.addend.reals(row, column);
         FOR_ROWS {
-          FOR_VECTORS results[r][v] =
-              Add(results[r][v], v + 1 < kVectors ? load(addend + v * kLanes) : tail.load(addend + v * kLanes));
+          FOR_VECTORS results[r * kVectors + v] = Add(
+              results[r * kVectors + v], v + 1 < kVectors ? load(addend + v * kLanes) : tail.load(addend + v * kLanes));
           addend = next_row(addend, product.addend, r);
         }
       }
       if (product.slopes) {
         FOR_VECTORS {
           const V slope = load(product.slopes + column + v * kLanes);
-          FOR_ROWS results[r][v] = leak(results[r][v], slope);
+          FOR_ROWS results[r * kVectors + v] = leak(results[r * kVectors + v], slope);
         }
       } else if (product.clamps) {
-        FOR_ROWS FOR_VECTORS results[r][v] = clamp(results[r][v], splat(product.low), splat(product.high));
+        FOR_ROWS FOR_VECTORS results[r * kVectors + v] =
+            clamp(results[r * kVectors + v], splat(product.low), splat(product.high));
       }
     }
     const int64_t target_stride = product.target.stride;
@@ -117,8 +146,8 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
     FOR_ROWS {
       if (r == 0 || r <= opaque(last)) {
         auto* items = reinterpret_cast<float*>(target);
-        FOR_VECTORS v + 1 < kVectors ? store(results[r][v], items + v * kLanes)
-                                     : tail.store(results[r][v], items + v * kLanes);
+        FOR_VECTORS v + 1 < kVectors ? store(results[r * kVectors + v], items + v * kLanes)
+                                     : tail.store(results[r * kVectors + v], items + v * kLanes);
       }
       target += target_stride;
     }

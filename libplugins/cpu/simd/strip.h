@@ -2,7 +2,9 @@
 // the cost of interpreting them.
 #pragma once
 
-#include "libplugins/cpu/simd/vectors.h"
+#include <utility>
+
+#include "libplugins/cpu/simd/links.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ovtrim::cpu::OVTRIM_ISA {
@@ -22,13 +24,19 @@ struct Strip {
 void gather(Rows source, Strip strip, float* lanes);
 void scatter(const float* lanes, Strip strip, Rows target);
 
+template <class T>
+HWY_INLINE T* take_row(Rows& rows) {
+  return reinterpret_cast<T*>(std::exchange(rows.data, pinned(rows.data) + rows.stride));
+}
+
 HWY_INLINE void read(Rows source, Strip strip, V (&x)[kStripRows]) {
+  const Part part = strip.part();
   if (HWY_LIKELY(strip.is_whole() && source.kind == Rows::kReals)) {
-    FOR_ROWS x[r] = strip.part().load(source.reals(r));
+    FOR_ROWS x[r] = part.load(take_row<float>(source));
   } else if (strip.is_whole() && source.kind == Rows::kLevels) {
-    FOR_ROWS x[r] = strip.part().load_levels(source.at(r));
+    FOR_ROWS x[r] = part.load_levels(take_row<std::byte>(source));
   } else if (strip.is_whole() && source.kind == Rows::kRepeatedReal) {
-    FOR_ROWS x[r] = splat(*source.reals(r));
+    FOR_ROWS x[r] = splat(*take_row<float>(source));
   } else {
     HWY_ALIGN float lanes[kStripRows * kLanes];
     gather(source, strip, lanes);
@@ -38,10 +46,17 @@ HWY_INLINE void read(Rows source, Strip strip, V (&x)[kStripRows]) {
 
 HWY_INLINE void write(const V (&x)[kStripRows], Strip strip, Rows target) {
   const bool is_wide = OVTRIM_AVX512 || strip.columns >= kLanes;
+  const Part part = strip.part();
   if (HWY_LIKELY(is_wide && target.kind == Rows::kReals)) {
-    FOR_ROWS if (r < opaque(strip.rows)) strip.part().store(x[r], target.reals(r));
-  } else if (strip.is_whole()) {
-    FOR_ROWS strip.part().store_levels(x[r], target.at(r));
+    FOR_ROWS {
+      part.store(x[r], take_row<float>(target));
+      if (r + 1 == strip.rows) break;
+    }
+  } else if (is_wide) {
+    FOR_ROWS {
+      part.store_levels(x[r], take_row<std::byte>(target));
+      if (r + 1 == strip.rows) break;
+    }
   } else {
     HWY_ALIGN float lanes[kStripRows * kLanes];
     FOR_ROWS store(x[r], lanes + r * kLanes);
@@ -51,24 +66,14 @@ HWY_INLINE void write(const V (&x)[kStripRows], Strip strip, Rows target) {
 
 HWY_INLINE void run_link(const Link& link, const Epilogue& epilogue, Strip strip, int64_t row, int64_t column,
                          V (&x)[kStripRows]) {
-  const float* constants = epilogue.constants + (link.per_column ? column : 0);
-  const V a = load(constants + link.a);
-  const V b = load(constants + link.b);
-  if (link.kind == Link::kAffine) {
-    FOR_ROWS x[r] = MulAdd(x[r], a, b);
-  } else if (link.kind == Link::kClamp) {
-    FOR_ROWS x[r] = clamp(x[r], a, b);
-  } else if (link.kind == Link::kPrelu) {
-    FOR_ROWS x[r] = leak(x[r], a);
-  } else if (link.kind == Link::kQuantize) {
-    FOR_ROWS x[r] = Round(clamp(MulAdd(x[r], a, b), splat(0), splat(link.alpha)));
-  } else {
+  const LinkConstants constants(link, epilogue.constants, column);
+  if (!run_constant_link<1>(link, constants, x)) {
     V y[kStripRows] = {};
     if (link.kind < Link::kFirstUnary) read(epilogue.operands[link.operand].from(row, column), strip, y);
     if (link.kind == Link::kAdd) {
       FOR_ROWS x[r] = Add(x[r], y[r]);
     } else if (link.kind == Link::kAddAffine) {
-      FOR_ROWS x[r] = Add(x[r], MulAdd(y[r], a, b));
+      FOR_ROWS x[r] = Add(x[r], MulAdd(y[r], constants.a(0), constants.b(0)));
     } else if (link.kind == Link::kMultiply) {
       FOR_ROWS x[r] = Mul(x[r], y[r]);
     } else {

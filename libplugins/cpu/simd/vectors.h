@@ -35,6 +35,21 @@ HWY_INLINE T opaque(T value) {
   return value;
 }
 
+// As opaque(), and also keeps what follows from being computed before a loop, where it would only wait on the stack.
+template <class T>
+HWY_INLINE T pinned(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+// Keeps the compiler from loading a vector again for each use.
+HWY_INLINE V in_register(V value) {
+#if OVTRIM_X86
+  asm("" : "+v"(value.raw));
+#endif
+  return value;
+}
+
 HWY_INLINE V splat(float value) { return Set(Reals(), value); }
 HWY_INLINE V load(const float* source) { return LoadU(Reals(), source); }
 HWY_INLINE void store(V value, float* target) { StoreU(value, Reals(), target); }

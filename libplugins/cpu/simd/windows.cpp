@@ -6,34 +6,63 @@ HWY_BEFORE_NAMESPACE();
 namespace ovtrim::cpu::OVTRIM_ISA {
 namespace {
 
-template <class Combine>
-HWY_INLINE V reduce_window(const PoolWindow& window, int64_t channel, V result, const Combine& combine) {
-  Rows row = window.first_row.from(0, channel);
-  for (int64_t y = 0; y < window.height; ++y, row.data += window.row_step) {
-    for (int64_t x = 0; x < window.width; ++x) result = combine(result, row.data + x * row.stride);
+// A few positions at once share the loops over the taps. Those past the last repeat it.
+template <class Value, class Combine, class Store>
+HWY_INLINE void reduce_windows(const PoolWindow& window, int64_t channel, Value start, const Combine& combine,
+                               const Store& store) {
+  constexpr int kAtOnce = 4;
+  for (int64_t first = 0; first < window.positions; first += kAtOnce) {
+    Value results[kAtOnce];
+    int64_t positions[kAtOnce];
+    OVTRIM_UNROLLED for (int i = 0; i < kAtOnce; ++i) {
+      results[i] = start;
+      positions[i] = HWY_MIN(first + i, opaque(window.positions) - 1);
+    }
+    Rows row = window.first_row.from(0, channel);
+    for (int64_t y = 0; y < window.height; ++y, row.data += window.row_step) {
+      for (int64_t x = 0; x < window.width; ++x) {
+        OVTRIM_UNROLLED for (int i = 0; i < kAtOnce; ++i) results[i] =
+            combine(results[i], row.at(x) + positions[i] * window.position_step);
+      }
+    }
+    OVTRIM_UNROLLED for (int i = 0; i < kAtOnce; ++i) store(results[i], window.target.at(positions[i], channel));
   }
-  return result;
+}
+
+// Compares bytes as they are. The last vector overlaps the one before.
+template <class Tag>
+HWY_INLINE void pool_levels(const PoolWindow& window, Tag tag) {
+  using Levels = Vec<Tag>;
+  const auto lanes = static_cast<int64_t>(Lanes(tag));
+  for (int64_t channel = 0; channel < window.channels; channel += lanes) {
+    reduce_windows(
+        window, HWY_MIN(channel, window.channels - lanes), Zero(tag),
+        [&](Levels most, const std::byte* pixel)
+            HWY_ATTR { return Max(most, LoadU(tag, reinterpret_cast<const uint8_t*>(pixel))); },
+        [&](Levels most, std::byte* pixel) HWY_ATTR { StoreU(most, tag, reinterpret_cast<uint8_t*>(pixel)); });
+  }
 }
 
 }  // namespace
 
-void pool(const PoolWindow& window) {
+void pool(const PoolWindow& given) {
+  const PoolWindow window = given;  // which no store can change
+  if (window.first_row.kind == Rows::kLevels) {
+    return window.channels >= 16 ? pool_levels(window, CappedTag<uint8_t, 16>())
+                                 : pool_levels(window, CappedTag<uint8_t, 1>());
+  }
   // A window that covers only padding gives a finite number.
   const float least = window.height * window.width > 0 ? -INFINITY : std::numeric_limits<float>::lowest();
   for (int64_t channel = 0; channel < window.channels; channel += kLanes) {
     const Part part(window.channels - channel);
-    const auto real = [&](const std::byte* pixel) HWY_ATTR { return part.load(reinterpret_cast<const float*>(pixel)); };
-    float* target = reinterpret_cast<float*>(window.target) + channel;
-    if (window.first_row.kind == Rows::kLevels) {
-      const auto larger = [&](V most, const std::byte* pixel) HWY_ATTR { return Max(most, part.load_levels(pixel)); };
-      part.store_levels(reduce_window(window, channel, splat(0), larger), window.target + channel);
-    } else if (window.averages) {
-      const auto add = [&](V sum, const std::byte* pixel) HWY_ATTR { return Add(sum, real(pixel)); };
-      part.store(Mul(reduce_window(window, channel, splat(0), add), splat(window.factor)), target);
-    } else {
-      const auto larger = [&](V most, const std::byte* pixel) HWY_ATTR { return at_least(most, real(pixel)); };
-      part.store(reduce_window(window, channel, splat(least), larger), target);
-    }
+    const auto combine = [&](V result, const std::byte* pixel) HWY_ATTR {
+      const V value = part.load(reinterpret_cast<const float*>(pixel));
+      return window.averages ? Add(result, value) : at_least(result, value);
+    };
+    reduce_windows(
+        window, channel, splat(window.averages ? 0 : least), combine, [&](V result, std::byte* pixel) HWY_ATTR {
+          part.store(Mul(result, splat(window.averages ? window.factor : 1)), reinterpret_cast<float*>(pixel));
+        });
   }
 }
 
