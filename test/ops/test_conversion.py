@@ -1,5 +1,6 @@
 import itertools
 
+import ml_dtypes
 import numpy as np
 import openvino as ov
 import pytest
@@ -68,7 +69,12 @@ def test_reals_are_rounded_to_a_narrow_type(rng, name, low, high):
 
     x = reals(rng, 999, low=low, high=high) / np.exp2(integers(rng, 999, low=0, high=12)).astype(np.float32)
     ties = np.arange(max(low, -40), min(high, 40), 0.25, dtype=np.float32)
-    check(Case(round_trip, 1, [data], tolerance=0) for data in (x, ties))
+
+    def expected(data):
+        # The CPU plugin rounds to the nearest bf16 only on CPUs that have that type, and the reference never does.
+        return [data.astype(ml_dtypes.bfloat16).astype(np.float32)] if name == "bf16" else "cpu"
+
+    check(Case(round_trip, 1, [data], expected=expected(data), tolerance=0) for data in (x, ties))
 
 
 def test_convert_like(rng):
