@@ -15,6 +15,7 @@ namespace ovtrim::cpu {
 
 constexpr int64_t kWordBytes = 4;
 constexpr int64_t kPanelRowBytes = kPanelColumns * kWordBytes;
+constexpr int64_t kScratchBytesPerWord = 2 * (kPanelRowBytes + 8);
 
 // Takes the line from whichever core has it, which a plain prefetch would only share.
 inline void prefetch_for_writing(const void* address) {
@@ -84,6 +85,7 @@ struct Product {
   std::span<const Link> links;
   const float* constants = nullptr;
   int64_t first_column = 0;
+  std::byte* scratch = nullptr;  // for int8: kScratchBytesPerWord for each word of the depth
   // For i16 products, which give f32 too: a factor for each row, readable for a tile past the last.
   const float* row_scales = nullptr;
   const float* column_scales = nullptr;

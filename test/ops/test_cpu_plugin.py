@@ -189,6 +189,22 @@ def test_integer_layers_are_exact(size, tmp_path):
     assert "gemm_int8" in used and ("stack_int8" in used) == (size == 70) and "gemm_u8" not in used
 
 
+@pytest.mark.parametrize("rows", [1, 3, 21])
+def test_neighbouring_weights_never_saturate(rng, rows, tmp_path):
+    """Each column has one pair of weights, with a sum on either side of what an i16 holds at the highest level."""
+    pairs = [(a, b) for a in (-128, -127, -65, -64, 0, 64, 65, 127) for b in (-128, -64, -2, -1, 1, 2, 64, 127)]
+    codes = np.zeros((2 * len(pairs), len(pairs)), np.int8)
+    for column, pair in enumerate(pairs):
+        codes[2 * column : 2 * column + 2, column] = pair
+    x = op.parameter([rows, len(codes)])
+    levels = op.fake_quantize(x, *np.float32([0, 255, 0, 255]), 256)
+    weights = op.multiply(op.convert(op.constant(codes), "f32"), np.float32(0.5))
+    model = ov.Model([op.matmul(levels, weights, False, False)], [x])
+    data = rng.integers(0, 256, (rows, len(codes))).astype(np.float32)
+    data[0] = 255
+    assert "gemm_int8" in check_network(model, [data], tmp_path, [data @ codes * np.float32(0.5)], tolerance=0)
+
+
 @pytest.mark.parametrize(("kind", "family"), [("u8", "u8"), ("i8", "u8"), ("u4", "u4"), ("i4", "u4"), ("nf4", "nf4")])
 def test_compressed_weights_stay_narrow_and_tied(rng, kind, family, tmp_path):
     element = getattr(ov.Type, kind)

@@ -94,6 +94,7 @@ void Layer::plan(int64_t rows, int64_t bands, Workspace& workspace) {
   sums_at_ = workspace.add((chunk * unit_columns_ + kPanelColumns) * kWordBytes);
   const int64_t depth = parameters_.weights.depth;
   if (parameters_.method == Method::i16) prepared_at_ = workspace.add(chunk * (round_up(depth, 16) + 32) * kWordBytes);
+  if (parameters_.method == Method::int8) decoded_at_ = workspace.add(depth * kScratchBytesPerWord);
   if (skips_zeros())
     prepared_at_ =
         workspace.add((chunk * (depth + run_count_ + depth / kPanelColumns / 2) + 2 * kPanelColumns) * 2 * kWordBytes);

@@ -89,6 +89,7 @@ void Layer::multiply_unit(const Block& block, Product product, int64_t left_offs
   product.columns = round_up(block.columns, 8);
   product.constants = epilogue_.constants;
   product.first_column = block.first_column;
+  product.scratch = reinterpret_cast<std::byte*>(decoded);
   if (bias_ && !is_int8) product.start = Rows::of(bias_ + block.first_column, 0);
   if (column_scales_) product.column_scales = column_scales_ + block.first_column;
   for (int64_t depth = 0, block_words = 0; depth < layout.depth; depth += block_words) {

@@ -66,14 +66,17 @@ std::optional<LayerPlan> plan_max_pool(const Node& node, const ChainBuilder& pre
                    {Constant::scalar(ElementType::f32, 0), {}, "f32"}};
 }
 
-std::optional<Planned> next_in_stack(CpuLowering& lowering, ChainBuilder& previous, size_t room, std::string& format) {
+std::optional<Planned> next_in_stack(CpuLowering& lowering, const Value& stack_input, ChainBuilder& previous,
+                                     size_t room, std::string& format) {
   const Value& between = previous.end();
   const Node* node = between.sole_consumer();
   if (!node || &node->input(0) != &between || !between.shape.is_static() || !previous.has_static_operands())
     return std::nullopt;
   if (bytes_of(ElementType::f32, element_count(between.shape).min) < kSpillingBytes) return std::nullopt;
-  // What leaves a stack goes through memory. A layer that widens needs room for the two that narrow the tensor again.
-  if (room < 3 && element_count(node->output().shape).min > element_count(between.shape).min) return std::nullopt;
+  // What leaves a stack goes through memory. A layer that widens needs room for the two that narrow the tensor again,
+  // unless it only ends a bottleneck.
+  const int64_t widest = std::max(element_count(between.shape).min, element_count(stack_input.shape).min);
+  if (room < 3 && element_count(node->output().shape).min > widest) return std::nullopt;
   const std::optional<LayerParameters> parameters = describe_layer(lowering, *node);
   std::optional<LayerPlan> plan =
       parameters ? plan_node(lowering, *node, *parameters, previous.final_levels()) : plan_max_pool(*node, previous);
@@ -115,7 +118,7 @@ bool lower_layer(CpuLowering& lowering, const Node& node) {
   const bool may_stack = joins_stack(stack[0].plan, format) && node.output().shape.is_static();
   while (may_stack && stack.size() < StackParameters::kMaxLayers) {
     std::optional<Planned> next =
-        next_in_stack(lowering, stack.back().chain, StackParameters::kMaxLayers - stack.size(), format);
+        next_in_stack(lowering, node.input(0), stack.back().chain, StackParameters::kMaxLayers - stack.size(), format);
     if (!next) break;
     stack.push_back(std::move(*next));
   }

@@ -13,6 +13,19 @@ struct TileRun {
   // Product::upcoming is fetched evenly over the inner loops.
   const std::byte* upcoming;
   int64_t upcoming_step;
+  int64_t listed_words;
+};
+
+// A word of the depth, for a Dot that makes its own list of them in Product::scratch, with weights for one vector.
+struct ListedWord {
+  int32_t weights[kLanes];
+  int64_t offset;
+};
+static_assert(2 * sizeof(ListedWord) <= kScratchBytesPerWord);
+
+template <class Dot>
+concept ListsWords = requires {
+  Dot::list_words;
 };
 
 template <class Dot, int kRows, int kVectors>
@@ -24,6 +37,10 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
   const std::byte* const first_weights =
       product.weights + column / kPanelColumns * product.panel_stride + column % kPanelColumns * Dot::kWeightBytes;
   const std::byte* upcoming = tiles.upcoming;
+  if constexpr (ListsWords<Dot>) {
+    static_assert(kVectors == 1);
+    if (tiles.row == 0) tiles.listed_words = Dot::list_words(product, first_weights);
+  }
   // Columns come in eights, so only a vector of sixteen can be cut short.
   const Part tail(kLanes > 8 ? product.columns - column - (kVectors - 1) * kLanes : kLanes);
 
@@ -54,26 +71,37 @@ HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {
     }
 
     const int64_t panel_stride = product.panel_stride;
-    const std::byte* weights = first_weights;
-    const int64_t* run = product.run_offsets;
-    do {
-      int64_t offset = *run;
-      const int64_t end = offset + product.run_words * kWordBytes;
+    const auto add_word = [&](const std::byte* weights, int64_t offset) __attribute__((always_inline)) HWY_ATTR {
+      __builtin_prefetch(upcoming, 0, 2);
+      upcoming = opaque(upcoming + tiles.upcoming_step);
+      decltype(Dot::load(weights)) right[kVectors];
+      FOR_VECTORS {
+        right[v] = Dot::load(weights + v * kLanes / kPanelColumns * panel_stride +
+                             v * kLanes % kPanelColumns * Dot::kWeightBytes);
+      }
+      FOR_ROWS {
+        const auto word = Dot::broadcast(left[r] + offset);
+        FOR_VECTORS sums[r][v] = Dot::add(sums[r][v], word, right[v]);
+      }
+    };
+    if constexpr (ListsWords<Dot>) {
+      const auto* word = reinterpret_cast<const ListedWord*>(product.scratch);
+      const ListedWord* const end = word + tiles.listed_words;
       do {
-        __builtin_prefetch(upcoming, 0, 2);
-        upcoming = opaque(upcoming + tiles.upcoming_step);
-        decltype(Dot::load(weights)) right[kVectors];
-        FOR_VECTORS {
-          right[v] = Dot::load(weights + v * kLanes / kPanelColumns * panel_stride +
-                               v * kLanes % kPanelColumns * Dot::kWeightBytes);
-        }
-        FOR_ROWS {
-          const auto word = Dot::broadcast(left[r] + offset);
-          FOR_VECTORS sums[r][v] = Dot::add(sums[r][v], word, right[v]);
-        }
-        weights = opaque(weights + kPanelColumns * Dot::kWeightBytes);
-      } while ((offset += kWordBytes) < end);
-    } while (++run < product.run_offsets + product.run_count);
+        add_word(reinterpret_cast<const std::byte*>(word->weights), word->offset);
+      } while (++word < end);
+    } else {
+      const std::byte* weights = first_weights;
+      const int64_t* run = product.run_offsets;
+      do {
+        int64_t offset = *run;
+        const int64_t end = offset + product.run_words * kWordBytes;
+        do {
+          add_word(weights, offset);
+          weights = opaque(weights + kPanelColumns * Dot::kWeightBytes);
+        } while ((offset += kWordBytes) < end);
+      } while (++run < product.run_offsets + product.run_count);
+    }
 
     V results[kRows * kVectors];
     FOR_ROWS FOR_VECTORS results[r * kVectors + v] = Dot::real(sums[r][v]);

@@ -20,6 +20,18 @@ HWY_INLINE W pair_products(W left, W right) {
 #endif
 }
 
+#if OVTRIM_X86
+// Multiplies u8 by i8, and adds neighbouring products into an i16, which may saturate.
+HWY_INLINE W byte_products(W levels, W weights) {
+#if OVTRIM_AVX512
+  return W{_mm512_maddubs_epi16(levels.raw, weights.raw)};
+#elif OVTRIM_AVX2
+  return W{_mm256_maddubs_epi16(levels.raw, weights.raw)};
+#else
+  return W{_mm_maddubs_epi16(levels.raw, weights.raw)};
+#endif
+}
+#else
 // The high byte of each i16 half, with its sign.
 HWY_INLINE W signed_high_bytes(W words) {
 #if HWY_TARGET == HWY_SCALAR
@@ -29,6 +41,7 @@ HWY_INLINE W signed_high_bytes(W words) {
   return BitCast(Words(), ShiftRight<8>(BitCast(Repartition<int16_t, Words>(), words)));
 #endif
 }
+#endif
 
 struct IntegerDot {
 #if OVTRIM_X86
@@ -63,23 +76,52 @@ struct PairDot : IntegerDot {
 
 struct QuadDot : IntegerDot {
   static constexpr Method kMethod = Method::int8;
+#if OVTRIM_X86
+  static HWY_INLINE Sum add(Sum sum, W left, W right) {
+    return plus(sum, pair_products(byte_products(left, right), Set(Words(), 0x00010001)));
+  }
+
+  // Two weights cannot saturate if their sum is within 128, as most are. A word with other pairs is listed twice, with
+  // one weight of such a pair each time.
+  static HWY_NOINLINE int64_t list_words(const Product& product, const std::byte* weights) {
+    const Repartition<int16_t, Words> halves;
+    auto* const first = reinterpret_cast<ListedWord*>(product.scratch);
+    ListedWord* word = first;
+    for (const int64_t start : std::span(product.run_offsets, product.run_count)) {
+      const int64_t end = start + product.run_words * kWordBytes;
+      for (int64_t offset = start; offset < end; offset += kWordBytes, weights += kPanelRowBytes) {
+        const W whole = load(weights);
+        const auto may_saturate =
+            Gt(Abs(BitCast(halves, byte_products(Set(Words(), 0x01010101), whole))), Set(halves, 128));
+        const W rest = And(whole, BitCast(Words(), IfThenElseZero(may_saturate, Set(halves, 0xFF))));
+        StoreU(Xor(whole, rest), Words(), word[0].weights);
+        StoreU(rest, Words(), word[1].weights);
+        word[0].offset = word[1].offset = offset;
+        word += 2 - AllFalse(halves, may_saturate);
+      }
+    }
+    return word - first;
+  }
+#else
   static HWY_INLINE Sum add(Sum sum, W left, W right) {
     const W low_bytes = Set(Words(), 0x00FF00FF);
     sum = plus(sum, pair_products(And(left, low_bytes), signed_high_bytes(ShiftLeft<8>(right))));
     return plus(sum, pair_products(And(ShiftRight<8>(left), low_bytes), signed_high_bytes(right)));
   }
+#endif
 };
 
 #if OVTRIM_AVX512
-template <class Dot>
-constexpr TileShape kPlainShapes[] = {tile_shape<Dot, 4, 4>(), tile_shape<Dot, 4, 1>(), {}};
+constexpr TileShape kPairDotShapes[] = {tile_shape<PairDot, 4, 4>(), tile_shape<PairDot, 4, 1>(), {}};
+#elif OVTRIM_AVX2
+constexpr TileShape kPairDotShapes[] = {tile_shape<PairDot, 5, 2>(), tile_shape<PairDot, 4, 1>(), {}};
 #else
-template <class Dot>
-constexpr TileShape kPlainShapes[] = {tile_shape<Dot, hwy::IsSame<Dot, QuadDot>() ? 3 : 5, 2>(),
-#if OVTRIM_AVX2
-                                      tile_shape<Dot, 4, 1>(),
+constexpr TileShape kPairDotShapes[] = {tile_shape<PairDot, 5, 2>(), {}};
 #endif
-                                      {}};
+#if OVTRIM_X86
+constexpr TileShape kQuadDotShapes[] = {tile_shape<QuadDot, 8, 1>(), tile_shape<QuadDot, 3, 1>(), {}};
+#else
+constexpr TileShape kQuadDotShapes[] = {tile_shape<QuadDot, 3, 2>(), {}};
 #endif
 
 #if OVTRIM_AVX512 || OVTRIM_AVX2
@@ -102,16 +144,17 @@ struct VnniPairDot : PairDot {
   }
 };
 
-struct VnniQuadDot : QuadDot {
+struct VnniQuadDot : IntegerDot {
+  static constexpr Method kMethod = Method::int8;
   static HWY_INLINE Sum add(Sum sum, W left, W right) {
     OVTRIM_VNNI("vpdpbusd");
     return sum;
   }
 };
 
-#define OVTRIM_SHAPES(Dot) (has_vnni(Isa::OVTRIM_ISA) ? kVnniShapes<Vnni##Dot> : kPlainShapes<Dot>)
+#define OVTRIM_SHAPES(Dot) (has_vnni(Isa::OVTRIM_ISA) ? kVnniShapes<Vnni##Dot> : k##Dot##Shapes)
 #else
-#define OVTRIM_SHAPES(Dot) kPlainShapes<Dot>
+#define OVTRIM_SHAPES(Dot) k##Dot##Shapes
 #endif
 
 }  // namespace

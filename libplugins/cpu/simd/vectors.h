@@ -128,7 +128,17 @@ class Part {
   HWY_INLINE void store(V value, float* target) const {
     if (HWY_LIKELY(count_ == kLanes)) return OVTRIM_ISA::store(value, target);
 #if OVTRIM_AVX2
-    BlendedStore(value, mask(), Reals(), target);
+    // A masked store takes AMD's CPUs several times as long as these.
+    __m128 rest = _mm256_castps256_ps128(value.raw);
+    if (count_ & 4) {
+      _mm_storeu_ps(target, rest);
+      rest = _mm256_extractf128_ps(value.raw, 1);
+    }
+    if (count_ & 2) {
+      _mm_storeu_si64(target + (count_ & 4), _mm_castps_si128(rest));
+      rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count_ & 1) _mm_store_ss(target + count_ - 1, rest);
 #else
     float lanes[kLanes];
     OVTRIM_ISA::store(value, lanes);
@@ -142,7 +152,14 @@ class Part {
     return OVTRIM_ISA::load_levels(lanes);
   }
   HWY_INLINE void store_levels(V value, void* target) const {
+#if OVTRIM_AVX2
+    // Highway guards against overflow, which levels cannot cause, with as many instructions again.
+    const W words{_mm256_cvtps_epi32(value.raw)};
+    const __m128i halves = _mm_packs_epi32(_mm256_castsi256_si128(words.raw), _mm256_extracti128_si256(words.raw, 1));
+    const Vec<Bytes> levels{_mm_packus_epi16(halves, halves)};
+#else
     const auto levels = DemoteTo(Bytes(), NearestInt(value));
+#endif
     if (HWY_LIKELY(count_ == kLanes)) return StoreU(levels, Bytes(), static_cast<uint8_t*>(target));
     uint8_t lanes[kLanes];
     StoreU(levels, Bytes(), lanes);
