@@ -21,6 +21,9 @@ FAMILY(depthwise, layer, .finish = finish, DEPTHWISE)
 FAMILY(stack_f32, stack, REAL_PRODUCT, DEPTHWISE)
 FAMILY(stack_f16, stack, REAL_PRODUCT, F16_WEIGHTS, DEPTHWISE)
 FAMILY(stack_int8, stack, .finish = finish, .multiply_integers = multiply_int8, DEPTHWISE)
+// Without a depthwise convolution, whose unrolled loops are large.
+FAMILY(dense_stack_f32, stack, REAL_PRODUCT, ANY_WINDOW)
+FAMILY(dense_stack_f16, stack, REAL_PRODUCT, F16_WEIGHTS, ANY_WINDOW)
 
 FAMILY(winograd_f32, winograd, REAL_PRODUCT, .decode = decode_f32, WINOGRAD(winograd_weights_f32))
 FAMILY(winograd_f16, winograd, REAL_PRODUCT, .decode = decode_f16, WINOGRAD(winograd_weights_f16))

@@ -242,4 +242,4 @@ def test_a_sum_follows_a_stacked_maximum(rng, activation, tmp_path):
     x = op.parameter(image.shape)
     y = max_pool(activation(convolve(rng, x, 32)))
     used = check_network(ov.Model([op.add(y, per_channel(rng, y))], [x]), [image], tmp_path)
-    assert "stack_f16" in used and "pool" not in used
+    assert "dense_stack_f16" in used and "pool" not in used

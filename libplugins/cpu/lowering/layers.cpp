@@ -85,6 +85,13 @@ std::optional<Planned> next_in_stack(CpuLowering& lowering, const Value& stack_i
   return with_chain(lowering, *node, std::move(*plan), channels_last(4));
 }
 
+std::string stack_family(const StackParameters& stack, const std::string& format) {
+  const bool is_dense = format != "int8" && std::ranges::none_of(stack.layers, [](const LayerParameters& layer) {
+                          return layer.method == Method::depthwise && !layer.takes_maximum;
+                        });
+  return (is_dense ? "dense_stack_" : "stack_") + (format.empty() ? "f32" : format);
+}
+
 // The order in which the layer wants its input: the summed axis last, and for a MatMul the others as they are.
 Shape input_order(CpuLowering& lowering, const Node& node) {
   const int rank = node.input(0).shape.size();
@@ -127,9 +134,8 @@ bool lower_layer(CpuLowering& lowering, const Node& node) {
   std::vector<SlotId> inputs{reads_levels ? input.slot : lowering.reals(node.input(0), order)};
   StackParameters layers;
   for (auto& [plan, chain] : stack) layers.layers.push_back(plan.bind(lowering, chain, inputs));
-  stack.back().chain.emit_step(stack.size() == 1
-                                   ? lowering.tuned_step(stack[0].plan.family(), node, layers.layers[0])
-                                   : lowering.tuned_step("stack_" + (format.empty() ? "f32" : format), node, layers),
+  stack.back().chain.emit_step(stack.size() == 1 ? lowering.tuned_step(stack[0].plan.family(), node, layers.layers[0])
+                                                 : lowering.tuned_step(stack_family(layers, format), node, layers),
                                std::move(inputs));
   return true;
 }

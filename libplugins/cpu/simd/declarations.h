@@ -24,6 +24,7 @@ void decode_u4(const WeightBlock& block, float* target);
 void decode_nf4(const WeightBlock& block, float* target);
 
 void depthwise(const Epilogue& epilogue, const DepthwiseBand& band);
+void slide_any_window(const Epilogue& epilogue, const DepthwiseBand& band);
 void pool(const PoolWindow& window);
 void resample(const ResampledRow& row);
 

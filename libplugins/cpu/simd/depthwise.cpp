@@ -103,6 +103,8 @@ HWY_NOINLINE void run_band(const Epilogue& epilogue, const DepthwiseBand& band) 
 
 }  // namespace
 
+void slide_any_window(const Epilogue& epilogue, const DepthwiseBand& band) { run_band<0, 0>(epilogue, band); }
+
 void depthwise(const Epilogue& epilogue, const DepthwiseBand& band) {
 #if OVTRIM_AVX512 || OVTRIM_AVX2
   if (const Axis& across = band.across; band.weights && across.dilation == 1) {
@@ -111,7 +113,7 @@ void depthwise(const Epilogue& epilogue, const DepthwiseBand& band) {
     if (across.kernel == 5 && across.stride == 1) return run_band<5, 1>(epilogue, band);
   }
 #endif
-  run_band<0, 0>(epilogue, band);
+  slide_any_window(epilogue, band);
 }
 
 }  // namespace ovtrim::cpu::OVTRIM_ISA

@@ -16,6 +16,7 @@ namespace ovtrim::cpu::OVTRIM_ISA {
 #define REAL_PRODUCT .finish = finish, .multiply = multiply_f32
 #define F16_WEIGHTS IF_WIDE(.multiply_halves = multiply_f16, ).decode = decode_f16
 #define DEPTHWISE .depthwise = depthwise, .slide_window = &Layer::slide_window
+#define ANY_WINDOW .depthwise = slide_any_window, .slide_window = &Layer::slide_window
 #define SKIPPING_ZEROS                                                                       \
   IF_WIDE(.sparse_columns = HWY_BASELINE_TARGETS == HWY_AVX3 ? 128 : 64, .compact = compact, \
           .multiply_sparse = multiply_sparse, .multiply_pixels = &Layer::multiply_skipping_zeros)

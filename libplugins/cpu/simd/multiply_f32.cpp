@@ -76,8 +76,7 @@ void multiply_f16(const Product& product) {
   static constexpr TileShape kHalfShapes[] = {tile_shape<Dot, 1, 8>(), tile_shape<Dot, 6, 4>(), tile_shape<Dot, 4, 4>(),
                                               tile_shape<Dot, 8, 2>(), tile_shape<Dot, 8, 1>(), {}};
 #else
-  static constexpr TileShape kHalfShapes[] = {
-      tile_shape<Dot, 1, 8>(), tile_shape<Dot, 6, 2>(), tile_shape<Dot, 4, 2>(), {}};
+  static constexpr TileShape kHalfShapes[] = {tile_shape<Dot, 1, 8>(), tile_shape<Dot, 6, 2>(), {}};
 #endif
   multiply_in_tiles(product, kHalfShapes);
 }
