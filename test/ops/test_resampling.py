@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from differential import Case, check, integers, make_node, reals
+from differential import Case, check, integers, make_node, reals, refusal
 from weights import CHANNELS
 
 COORDINATES = ["half_pixel", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn", "align_corners"]
@@ -102,6 +102,11 @@ def test_nearest_keeps_elements_as_they_are(rng):
     special = np.array([[[[np.nan, np.inf], [-np.inf, 1]]]], np.float32)
     pixels = integers(rng, 1, 3, 5, 4, low=0, high=256, dtype=np.uint8)
     check(interpolate(11, data, [7, 6], [2, 3], mode="nearest") for data in (special, pixels))
+
+
+def test_interpolate_refuses_pads_whose_coordinates_overflow(rng):
+    case = interpolate(11, reals(rng, 1, 1, 2, 2), [3, 3], [2, 3], mode="nearest", pads_end=[0, 0, 0, 2**62])
+    assert f"a pad is {2**62}" in refusal(case)
 
 
 def test_interpolate_1(rng):

@@ -61,8 +61,8 @@ PartialShape interpolated_shape(const InterpolateAttributes& attributes, const P
                                 const ShapeContext& context) {
   PartialShape shape = data;
   for (int axis = 0; axis < shape.size(); ++axis) {
-    OVTRIM_CHECK(pad_at(attributes.pads_begin, axis) >= 0 && pad_at(attributes.pads_end, axis) >= 0,
-                 "pads must not be negative");
+    for (const int64_t pad : {pad_at(attributes.pads_begin, axis), pad_at(attributes.pads_end, axis)})
+      OVTRIM_CHECK(pad >= 0 && pad <= INT32_MAX, "a pad is %ld, but must be from 0 to below 2^31", pad);
     shape[axis] = padded_size(attributes, axis, shape[axis]);
   }
   const bool lists_axes = context.input_count() > attributes.axes_input();
