@@ -4,13 +4,13 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - c-compiler
   - cli11
-  - cmake
-  - cxx-compiler
+  - cmake>=4.4
   - fmt
+  - gcc>=16
   - gmock
   - gtest
+  - gxx>=16
   - libhwy
   - ninja
   - nlohmann_json

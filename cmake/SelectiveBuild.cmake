@@ -26,7 +26,7 @@ else()
     get_target_property(sources ovtrim_usage SOURCES)
     list(APPEND sources ${PROJECT_SOURCE_DIR}/libcc/usage/main.cpp)
     add_custom_command(OUTPUT ${generator} DEPENDS ${sources} VERBATIM
-                       COMMAND ${OVTRIM_HOST_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR} ${sources} -o ${generator})
+                       COMMAND ${OVTRIM_HOST_COMPILER} -std=c++23 -I${PROJECT_SOURCE_DIR} ${sources} -o ${generator})
   else()
     set(generator ovtrim_gen_header)
     add_executable(${generator} libcc/usage/main.cpp)

@@ -32,8 +32,7 @@ std::string& subject() {
 
 std::string as_field(std::string_view text) {
   std::string field(text);
-  std::ranges::replace_if(
-      field, [](char c) { return c == '\t' || c == '\n'; }, ' ');
+  std::ranges::replace_if(field, [](char c) { return c == '\t' || c == '\n'; }, ' ');
   return field;
 }
 

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # install-packages.sh build|test|lint|clang|cross...: installs what is missing of each group, on Debian or Ubuntu.
+# GCC and CMake are left to the user, since most distributions have older ones than ovtrim needs.
 set -euo pipefail
 
 declare -A groups=(
-  [build]="g++ binutils cmake ninja-build python3 libcli11-dev libfmt-dev libhwy-dev libpugixml-dev libspdlog-dev
+  [build]="binutils libc6-dev ninja-build python3 libcli11-dev libfmt-dev libhwy-dev libpugixml-dev libspdlog-dev
            libdnnl-dev nlohmann-json3-dev"
   [test]="ccache dpkg-dev file libgmock-dev libgtest-dev make pkg-config python3-venv qemu-user time"
-  [lint]="clang-format-14 clang-tidy-14 git python3-venv"
-  [clang]="clang libclang-rt-dev"
+  [lint]="clang-format-22 clang-tidy-22 git python3-venv"
+  [clang]="clang-22 libclang-rt-22-dev"
   [cross]="g++-aarch64-linux-gnu qemu-user"
 )
 

@@ -7,7 +7,7 @@ use_python_tools
 cmake --preset release -DOVTRIM_TESTS=ON >/dev/null
 
 status=0
-git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror || status=1
+git ls-files -z '*.c' '*.cpp' '*.h' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror || status=1
 ruff format --check --quiet || status=1
 ruff check --quiet || status=1
 mypy --no-error-summary || status=1

@@ -21,7 +21,7 @@ def clang_options(command: str) -> list[str]:
 
 
 def findings(source: Path, options: list[str]) -> str:
-    command = ["clang-tidy-14", "--quiet", str(source), "--", *options]
+    command = ["clang-tidy-22", "--quiet", str(source), "--", *options]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     return (done.stdout or done.stderr or f"clang-tidy failed on {source}\n") if done.returncode else ""
 
@@ -32,7 +32,7 @@ def main(build: str, *names: str) -> None:
     options = {Path(entry["file"]).resolve(): clang_options(entry["command"]) for entry in entries}
     sources = [Path(name).resolve() for name in names]
     for source in sources:
-        options.setdefault(source, PLAIN_OPTIONS + ["-std=c++20"] * (source.suffix == ".cpp"))
+        options.setdefault(source, PLAIN_OPTIONS + ["-std=c++23"] * (source.suffix == ".cpp"))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         report = "".join(pool.map(lambda source: findings(source, options[source]), sources))
     sys.exit(report or (0 if sources else "there is nothing to check"))

@@ -70,8 +70,7 @@ Program compile_where(const Graph& graph, cpu::Options options, FunctionRef<bool
 // Whole Programs are timed, so that each layer has its real sizes, fusions and caches.
 std::set<const Node*> faster_layers(const Graph& graph, const cpu::Options& options) {
   std::vector<const Node*> candidates;
-  Program all = compile_where(
-      graph, options, [](const Node&) { return true; }, &candidates);
+  Program all = compile_where(graph, options, [](const Node&) { return true; }, &candidates);
   if (candidates.empty()) return {};
   Contestant theirs(std::move(all));
   Contestant ours(cpu::compile(graph, options));

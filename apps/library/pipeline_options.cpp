@@ -59,7 +59,7 @@ void for_passes(PipelineOptions& options, const std::string& value) {
   Set(options.passes, value);
 }
 
-template <int vpu::Options::*Count, int Most>
+template <int vpu::Options::* Count, int Most>
 void set_vpu_count(PipelineOptions& options, const std::string& value) {
   int count = 0;
   const char* end = value.data() + value.size();

@@ -161,7 +161,7 @@ Trial trial_run(Request& request, const std::vector<Constant>& given, std::vecto
         trial.inputs[i] = seeded_tensor(type, shape, i);
       }
       const std::string attempt = text("%s;", trial.seeded.c_str());
-      if (tried.find(attempt) != std::string::npos) continue;
+      if (tried.contains(attempt)) continue;
       tried += attempt;
       set_inputs(request, trial.inputs);
       request.infer();

@@ -16,8 +16,7 @@ bool is_word(std::string_view text) { return !text.empty() && std::ranges::all_o
 // Printable and short, whatever the file held.
 std::string quoted(std::string_view text) {
   std::string shown(text.substr(0, 100));
-  std::ranges::replace_if(
-      shown, [](char c) { return static_cast<unsigned char>(c) < ' '; }, '?');
+  std::ranges::replace_if(shown, [](char c) { return static_cast<unsigned char>(c) < ' '; }, '?');
   return "'" + shown + "'";
 }
 
@@ -37,7 +36,7 @@ bool is_openvino_case(std::string_view text) {
       ++depth;
     } else if (c == ')') {
       if (--depth < 0) return false;
-    } else if (!is_word_character(c) && std::string_view(" ,:<>.-").find(c) == std::string_view::npos) {
+    } else if (!is_word_character(c) && !std::string_view(" ,:<>.-").contains(c)) {
       return false;
     }
   }

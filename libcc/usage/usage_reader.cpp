@@ -60,7 +60,7 @@ class UsageParser {
   UsageParser(const std::string& file, Numbers numbers, Usage& usage) : file_(file), numbers_(numbers), usage_(usage) {}
 
   void parse(std::string_view text) {
-    if (text.find('\0') != std::string_view::npos) fail("this is UTF-16 or binary data; save it as a UTF-8 CSV");
+    if (text.contains('\0')) fail("this is UTF-16 or binary data; save it as a UTF-8 CSV");
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     row_ = start_of_table(text);
     if (row_) {
@@ -101,7 +101,7 @@ class UsageParser {
     } else if (is_marker_domain(domain)) {
       totals_.emplace_back(intern(domain, name), timing());
       has_marker_ |= marker_of(usage_.region(totals_.back().first)).has_value();
-    } else if (!domain.empty() && !name.empty() && domain.find('$') == domain.npos && whole_number(cell(kCount))) {
+    } else if (!domain.empty() && !name.empty() && !domain.contains('$') && whole_number(cell(kCount))) {
       totals_.emplace_back(intern(domain, name), timing());  // another of OpenVINO's tracing domains
     }
   }

@@ -20,7 +20,7 @@ std::string average_of(const Timing& timing) {
   const double average = timing.count > 0 ? static_cast<double>(timing.total) / static_cast<double>(timing.count) : 0;
   const std::string text(digits.data(),
                          std::to_chars(digits.begin(), digits.end(), average, std::chars_format::fixed).ptr);
-  return text.find('.') == std::string::npos ? text + ".0" : text;
+  return text.contains('.') ? text : text + ".0";
 }
 
 void append_row(std::string& csv, std::string_view domain, std::string_view name, const Timing& timing) {

@@ -16,7 +16,7 @@ namespace ovtrim {
 SharedBytes map_file(const std::string& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   OVTRIM_CHECK(descriptor >= 0, "cannot read '%s': %s", path.c_str(), std::strerror(errno));
-  struct stat status {};
+  struct stat status{};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   const int64_t size = status.st_size;
   void* address = regular && size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : nullptr;

@@ -19,7 +19,7 @@ class InlineVector {
   InlineVector(std::initializer_list<T> items) : InlineVector(items.begin(), items.end()) {}
   explicit InlineVector(int64_t size, T value = T{}) { resize(size, value); }
   template <class Iterator>
-  requires requires(Iterator it) { *it; }
+    requires requires(Iterator it) { *it; }
   InlineVector(Iterator first, Iterator last) {
     for (; first != last; ++first) push_back(*first);
   }

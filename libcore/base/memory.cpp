@@ -16,7 +16,7 @@ namespace {
 // Linux may grant more than it has, and kill the process once the pages are touched.
 bool fits_this_machine(int64_t bytes) {
   constexpr int64_t kAlwaysFits = 64 << 20;
-  struct sysinfo machine {};
+  struct sysinfo machine{};
   if (bytes <= kAlwaysFits || sysinfo(&machine) != 0) return true;
   return static_cast<uint64_t>(bytes) / machine.mem_unit <= machine.totalram + machine.totalswap;
 }

@@ -32,7 +32,7 @@ void check_written(bool succeeded, const std::string& path) {
 FilePair::FilePair(const std::string& xml_path, const std::string& bin_path)
     : paths_{xml_path, bin_path}, folder_(xml_path + ".XXXXXX") {
   for (const std::string& path : paths_) {
-    struct stat status {};
+    struct stat status{};
     OVTRIM_CHECK(stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode),
                  "cannot write '%s': it is not a regular file", path.c_str());
   }

@@ -55,7 +55,7 @@ void read_port_map(pugi::xml_node port_map, const Topology& topology, Body& body
   std::ranges::sort(body.outputs, {}, &Body::Output::outer);
   OVTRIM_CHECK(std::ranges::adjacent_find(body.outputs, {}, &Body::Output::outer) == body.outputs.end(),
                "its <%s> has two entries for one output", port_map.name());
-  for (int index = 0; Body::Output & output : body.outputs) output.outer = index++;
+  for (int index = 0; Body::Output& output : body.outputs) output.outer = index++;
 }
 
 }  // namespace ovtrim::ir

@@ -13,7 +13,7 @@ struct NamedItem {
 };
 
 std::vector<NamedItem> named_items(std::string_view spelling) {
-  if (spelling.find('[') == std::string_view::npos) return {{"", std::string(spelling)}};
+  if (!spelling.contains('[')) return {{"", std::string(spelling)}};
   std::vector<NamedItem> items;
   for (std::string_view rest = spelling; !rest.empty();) {
     // A name may hold brackets of its own, so an item ends only at a bracket before a comma or the end.

@@ -166,9 +166,8 @@ class Pipeline {
 
 PassReport optimize(Graph& graph, const PassOptions& options) {
   PassReport report;
-  visit_layers(graph, [&](const Node& node) {
-    report.removed_layers.push_back({node.name, std::string(node.type())});
-  });
+  visit_layers(graph,
+               [&](const Node& node) { report.removed_layers.push_back({node.name, std::string(node.type())}); });
   Pipeline(graph, options, report).run();
   std::unordered_set<std::string_view> survivors;
   visit_layers(graph, [&](const Node& node) { survivors.insert(node.name); });

@@ -30,7 +30,7 @@ std::string model_layout_of(const Value& input, const Preprocessing& steps) {
   const int rank = rank_of(input);
   if (!layout.empty() || rank < 2 || rank > 5) return layout;
   const auto is_few = [&](int axis) { return input.shape[axis].max <= 4; };
-  const bool lacks_batch = rank == 3 && !steps.layout.empty() && steps.layout.find('N') == std::string::npos;
+  const bool lacks_batch = rank == 3 && !steps.layout.empty() && !steps.layout.contains('N');
   layout = std::string(lacks_batch ? "" : "N") + std::string("DHW").substr(5 - rank - lacks_batch);
   const int after_batch = lacks_batch ? 0 : 1;
   return layout.insert(is_few(rank - 1) && !is_few(after_batch) ? rank - 1 : after_batch, "C");

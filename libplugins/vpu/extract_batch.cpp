@@ -34,7 +34,7 @@ class LoopBuilder {
       exported.push_back(&exit.output(i));
     }
     const Node& loop = add_loop(exit.name);
-    for (int i = 0; Value * output : exported) {
+    for (int i = 0; Value* output : exported) {
       loop.output(i).names = output->names;
       output->replace_with(loop.output(i++));
     }

@@ -5,4 +5,4 @@ source "$(dirname "$0")/../common.sh"
 scripts/install-packages.sh build test clang
 use_python_tools
 export PYTEST_ADDOPTS="-m 'not cross and not size_budget' ${PYTEST_ADDOPTS:-}"
-build_and_test release build/clang -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
+build_and_test release build/clang -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22

@@ -11,7 +11,7 @@ from trimming import BUILD, assert_same_bits, execute, outputs_of, sample_input
 pytestmark = pytest.mark.plain_build
 
 PROJECT = """
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(user C)
 find_package(ovtrim 0.1 REQUIRED)
 ovtrim_add_runtime(shared MODELS model.xml)

@@ -19,9 +19,9 @@ constexpr int64_t kMaxElements = 1 << 14;
 
 // Exactly as large as its contents, so that AddressSanitizer sees a read past the end.
 SharedBytes exact_copy(std::string_view contents) {
-  auto* data = static_cast<std::byte*>(operator new (contents.size(), std::align_val_t{kAlignment}));
+  auto* data = static_cast<std::byte*>(operator new(contents.size(), std::align_val_t{kAlignment}));
   std::memcpy(data, contents.data(), contents.size());
-  return {{data, [](std::byte* held) { operator delete (held, std::align_val_t{kAlignment}); }}, std::ssize(contents)};
+  return {{data, [](std::byte* held) { operator delete(held, std::align_val_t{kAlignment}); }}, std::ssize(contents)};
 }
 
 // A sound model may compute for as long as it likes, so only a small one is run, and not for long.

@@ -7,8 +7,7 @@ namespace {
 
 // For a column of 20, on one line, and never inside a character of UTF-8.
 std::string shortened(std::string name, size_t kept) {
-  std::ranges::replace_if(
-      name, [](unsigned char c) { return c < ' '; }, ' ');
+  std::ranges::replace_if(name, [](unsigned char c) { return c < ' '; }, ' ');
   if (name.size() < 20) return name;
   while (kept > 0 && (name[kept] & 0xC0) == 0x80) --kept;
   return name.substr(0, kept) + "...";

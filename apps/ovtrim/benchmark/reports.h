@@ -26,7 +26,7 @@ struct Statistics {
 struct Section {
   const char* title;
   const char* key;
-  std::vector<Statistic> Statistics::*rows;
+  std::vector<Statistic> Statistics::* rows;
 };
 constexpr Section kSections[] = {{"Command line parameters", "cmd_options", &Statistics::command_line},
                                  {"Configuration setup", "configuration_setup", &Statistics::configuration},

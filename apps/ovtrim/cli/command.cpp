@@ -38,8 +38,8 @@ Option& Options::choice(std::string names, const std::vector<std::string>& choic
   for (const std::string& choice : choices) spelled += (spelled.empty() ? "" : "|") + choice;
   return add(std::move(names), "WORD", std::move(help) + ": " + spelled, Option::kOne,
              [&target, choices, spelled](const std::string& value) {
-               OVTRIM_CHECK(std::ranges::count(choices, value), "'%s' is none of %s.%s", value.c_str(), spelled.c_str(),
-                            suggestion(value, choices).c_str());
+               OVTRIM_CHECK(std::ranges::contains(choices, value), "'%s' is none of %s.%s", value.c_str(),
+                            spelled.c_str(), suggestion(value, choices).c_str());
                target = value;
              });
 }

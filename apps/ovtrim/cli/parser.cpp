@@ -49,7 +49,7 @@ std::vector<std::string> normalized(const CLI::App& app, const Options& options,
       if (options.takes_benchmark_app_spelling) respell(word);
       const std::string name = word.substr(0, word.find('='));
       const auto is_this_list = [&](const Option& option) {
-        return option.arity == Option::kList && ("," + option.names + ",").find("," + name + ",") != std::string::npos;
+        return option.arity == Option::kList && ("," + option.names + ",").contains("," + name + ",");
       };
       open_list = std::ranges::any_of(options.all(), is_this_list) ? name : "";
       if (name.starts_with("--") && !app.get_option_no_throw(name)) {

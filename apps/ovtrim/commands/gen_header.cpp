@@ -41,7 +41,7 @@ class GenHeaderCommand final : public Command {
     const std::string header = cc::header_of(usage);
     write_file(output_, header);
     std::printf("Wrote %s\n", output_.c_str());
-    if (header.find("\n#define ovtrim_") != std::string::npos) print_rebuild_command(output_);
+    if (header.contains("\n#define ovtrim_")) print_rebuild_command(output_);
   }
 
  private:

@@ -102,7 +102,7 @@ class OptimizeCommand final : public Command {
   }
 
   void dump(std::string_view pass, const Graph& graph) {
-    if (std::ranges::count(dumps_, pass) + std::ranges::count(dumps_, "all") == 0) return;
+    if (!std::ranges::contains(dumps_, pass) && !std::ranges::contains(dumps_, "all")) return;
     const std::string path =
         fs::path(output_).replace_extension(text("%02d-%s.xml", ++dump_count_, std::string(pass).c_str()));
     write_ir(graph, path);

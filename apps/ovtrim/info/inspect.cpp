@@ -109,7 +109,7 @@ Coverage coverage_of(const Program& program, const std::vector<cc::Use>& reading
   std::vector<std::string> also_missing;
   add_missing(to_read, usage, also_missing);
   for (std::string& name : also_missing) {
-    if (std::ranges::count(coverage.missing, name) == 0) coverage.missing.push_back(std::move(name));
+    if (!std::ranges::contains(coverage.missing, name)) coverage.missing.push_back(std::move(name));
   }
   return coverage;
 }

@@ -22,7 +22,7 @@ namespace {
 std::atomic<int> pending_signal = 0;
 
 void handle_signals(void (*handler)(int)) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = handler;
   action.sa_flags = SA_RESETHAND;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
@@ -81,7 +81,7 @@ int wait_for(pid_t child) {
 std::optional<fs::path> find_program(const Words& names) {
   const char* search_path = std::getenv("PATH");
   for (const std::string& name : names) {
-    const bool is_path = name.find('/') != std::string::npos;
+    const bool is_path = name.contains('/');
     for (const std::string_view folder : cc::split(is_path || !search_path ? "" : search_path, ':')) {
       const fs::path path = fs::path(folder) / name;
       if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) return fs::absolute(path);

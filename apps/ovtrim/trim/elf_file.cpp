@@ -65,7 +65,7 @@ std::vector<std::string> ElfFile::needed_libraries() const {
   return names;
 }
 
-bool ElfFile::imports(std::string_view symbol) const { return std::ranges::count(dynamic_symbols(false), symbol) > 0; }
+bool ElfFile::imports(std::string_view symbol) const { return std::ranges::contains(dynamic_symbols(false), symbol); }
 
 std::vector<std::string> ElfFile::dynamic_symbols(bool defined) const {
   std::vector<std::string> names;

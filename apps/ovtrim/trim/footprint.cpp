@@ -21,7 +21,7 @@ struct Section {
 
 // The class, namespace or function of a symbol: "Request" for ovtrim::Request::infer().
 std::string owner_of(std::string_view symbol) {
-  if (symbol.find("ovtrim_") != std::string_view::npos) return "C API";
+  if (symbol.contains("ovtrim_")) return "C API";
   // In a mangled name each part follows its length, and "St" stands for std.
   const size_t first = symbol.find_first_of("123456789S");
   if (!symbol.starts_with("_Z") || first == std::string_view::npos) return "other data";

@@ -68,6 +68,7 @@ void Report::measure(const RuntimeFolder& runtime, const fs::path& object, const
   runner_bytes = static_cast<int64_t>(fs::file_size(runtime.runner()));
   oldest_glibc = library.needed_version("GLIBC_");
   oldest_libstdcxx = library.needed_version("GLIBCXX_");
+  oldest_cxxabi = library.needed_version("CXXABI_");
   libraries = library.needed_libraries();
 
   std::map<std::string, std::string> components;
@@ -96,7 +97,8 @@ std::string Report::summary() const {
   for (const Isa isa : isas)
     lines += text("%s %s", isa == *isas.begin() ? "" : isa == *isas.rbegin() ? " or" : ",", name_of(isa));
   if (!oldest_glibc.empty()) lines += "; the library needs glibc " + oldest_glibc + " or later";
-  if (!oldest_libstdcxx.empty()) lines += ", and GLIBCXX_" + oldest_libstdcxx;
+  if (!oldest_libstdcxx.empty()) lines += ", and a libstdc++ with GLIBCXX_" + oldest_libstdcxx;
+  if (!oldest_cxxabi.empty()) lines += " and CXXABI_" + oldest_cxxabi;
   lines += checks.empty() ? ".\nUnverified: no model was given with -m.\n" : ".\nAgainst the full runtime:\n";
   for (const Check& check : checks) {
     lines += text("  %-22s %-7s %s\n", check.model.c_str(), name_of(check.isa), check.result.c_str());
@@ -115,6 +117,7 @@ std::string Report::json() const {
                {"runner_bytes", runner_bytes},
                {"oldest_glibc", oldest_glibc},
                {"oldest_libstdcxx", oldest_libstdcxx},
+               {"oldest_cxxabi", oldest_cxxabi},
                {"libraries", libraries}};
   for (const char* list : {"isa", "parts", "checks", "profiles", "dependencies", "differences"})
     root[list] = Json::array();

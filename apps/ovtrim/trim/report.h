@@ -23,7 +23,7 @@ struct Report {
   IsaSet isas;
   std::set<std::string> models;
   int64_t library_bytes = 0, full_library_bytes = 0, runner_bytes = 0;
-  std::string oldest_glibc, oldest_libstdcxx;
+  std::string oldest_glibc, oldest_libstdcxx, oldest_cxxabi;
   std::vector<std::string> libraries;
   std::vector<SharedLibrary> dependencies;  // all that it loads but the C and C++ runtimes
   std::vector<Part> parts;

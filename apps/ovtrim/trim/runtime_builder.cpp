@@ -47,7 +47,7 @@ RuntimeBuilder::RuntimeBuilder(const Kit& kit, RuntimeFolder runtime, fs::path s
 }
 
 void RuntimeBuilder::compile_tables() {
-  const Words options = {"-std=c++20",
+  const Words options = {"-std=c++23",
                          "-Os",
                          "-DNDEBUG",
                          "-w",

@@ -47,7 +47,7 @@ struct SlidingWindow {
 
   SlidingWindow(const WindowAttributes& window, const Shape& planes, const Shape& positions, const Shape& kernel);
 
-  int64_t product(int64_t WindowAxis::*size) const { return axes[0].*size * axes[1].*size * axes[2].*size; }
+  int64_t product(int64_t WindowAxis::* size) const { return axes[0].*size * axes[1].*size * axes[2].*size; }
   // Visits every pair of position and tap that lies inside the plane, in the order of the taps.
   void for_each_run(FunctionRef<void(const Run&)> visit) const;
 

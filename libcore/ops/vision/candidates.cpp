@@ -27,7 +27,7 @@ bool any_above(const float* scores, float threshold) {
 }
 
 // Rises with `index`, or if that is null as the score falls.
-uint32_t sort_key(const Candidate& candidate, int32_t Candidate::*index) {
+uint32_t sort_key(const Candidate& candidate, int32_t Candidate::* index) {
   if (index) return candidate.*index;
   const auto bits = std::bit_cast<uint32_t>(candidate.score + 0.0F);  // the sum turns -0 into 0
   return bits >> 31 ? bits : bits ^ INT32_MAX;
@@ -90,7 +90,7 @@ void Candidates::keep_if(int64_t first, FunctionRef<bool(const Candidate&)> is_k
 }
 
 // A radix sort is small and stable, and has no branches to mispredict.
-void Candidates::sort(int64_t first, int32_t Candidate::*index) {
+void Candidates::sort(int64_t first, int32_t Candidate::* index) {
   const int64_t count = size_ - first;
   Candidate* source = items_ + first;
   Candidate* target = spare_;
@@ -107,7 +107,7 @@ void Candidates::sort(int64_t first, int32_t Candidate::*index) {
   if (source == spare_) std::copy_n(spare_, count, items_ + first);
 }
 
-void Candidates::sort_by(int64_t first, int32_t Candidate::*index) { sort(first, index); }
+void Candidates::sort_by(int64_t first, int32_t Candidate::* index) { sort(first, index); }
 
 void Candidates::keep_best(int64_t first, int64_t limit) {
   if (limit >= 0 && (size_ - first) / 2 > limit) {

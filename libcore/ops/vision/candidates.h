@@ -64,7 +64,7 @@ class Candidates {
   // Sorts by falling score, and keeps at most `limit` unless that is negative.
   void keep_best(int64_t first, int64_t limit = -1);
   // Sorts by a rising index.
-  void sort_by(int64_t first, int32_t Candidate::*index);
+  void sort_by(int64_t first, int32_t Candidate::* index);
   // Greedy non-maximum suppression of candidates that keep_best() has sorted.
   void suppress(int64_t first, SuppressionRule rule, FunctionRef<Box(const Candidate&)> box_of);
 
@@ -74,7 +74,7 @@ class Candidates {
  private:
   struct FourBoxes;
 
-  void sort(int64_t first, int32_t Candidate::*index);
+  void sort(int64_t first, int32_t Candidate::* index);
 
   Candidate* items_;
   Candidate* spare_;

@@ -125,7 +125,7 @@ class Retyper {
     const PrecisionRule* rule = find_precision_rule(node.type());
     if (!rule) {
       const std::string name = ' ' + std::string(node.type());
-      if ((missing_rules_ + ' ').find(name + ' ') == std::string::npos) missing_rules_ += name;
+      if (!(missing_rules_ + ' ').contains(name + ' ')) missing_rules_ += name;
       return ~0U;
     }
     ++changes_;

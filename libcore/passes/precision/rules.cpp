@@ -43,7 +43,7 @@ bool needs_precision_rule(std::string_view op) {
   constexpr std::string_view kOps =
 #include "libcore/passes/precision/rules.inc"
       " ";
-  return kOps.find(' ' + std::string(op) + ' ') != std::string_view::npos;
+  return kOps.contains(' ' + std::string(op) + ' ');
 }
 
 #undef RULE

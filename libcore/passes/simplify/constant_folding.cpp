@@ -77,7 +77,7 @@ class Folder {
       }
     } catch (const Error& error) {
       // The layer may lie on a branch that never runs. A kernel that was trimmed away is another matter.
-      if (std::string_view(error.what()).find("this runtime") != std::string_view::npos) throw;
+      if (std::string_view(error.what()).contains("this runtime")) throw;
       pending_[node.id()] = {};
     }
   }

@@ -11,7 +11,7 @@ Geometry::Geometry(const Window& window, const Shape& input_shape, int64_t outpu
     input[0] = output[0] = element_count(input_shape, 0, input_shape.size() - 1);
     return;
   }
-  const auto list = [](const int32_t(&values)[2]) { return Shape(values, values + 2); };
+  const auto list = [](const int32_t (&values)[2]) { return Shape(values, values + 2); };
   const WindowAttributes attributes{list(window.strides),  list(window.dilations), list(window.pads_begin),
                                     list(window.pads_end), window.auto_pad,        window.rounding};
   batch = input_shape[0];

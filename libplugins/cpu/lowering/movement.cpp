@@ -46,7 +46,7 @@ std::vector<AxisGroup> axis_groups(const Shape& from, const Shape& to) {
 }
 
 // Axes of size 1 first, then those of each group.
-Shape order_of(const std::vector<AxisGroup>& groups, Shape AxisGroup::*side, const Shape& sizes) {
+Shape order_of(const std::vector<AxisGroup>& groups, Shape AxisGroup::* side, const Shape& sizes) {
   Shape order;
   for (int axis = 0; axis < sizes.size(); ++axis) {
     if (sizes[axis] == 1) order.push_back(axis);

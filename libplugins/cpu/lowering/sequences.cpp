@@ -92,8 +92,7 @@ bool lower_einsum(CpuLowering& lowering, const Node& node) {
   std::erase(equation, ' ');
   const size_t comma = equation.find(',');
   const size_t arrow = equation.find("->");
-  if (node.input_count() != 2 || !is_real_tensor(node.output()) || arrow == std::string::npos ||
-      equation.find('.') != std::string::npos)
+  if (node.input_count() != 2 || !is_real_tensor(node.output()) || arrow == std::string::npos || equation.contains('.'))
     return false;
   const std::string sides[] = {equation.substr(0, comma), equation.substr(comma + 1, arrow - comma - 1)};
   const std::string result = equation.substr(arrow + 2);

@@ -24,9 +24,7 @@ struct ListedWord {
 static_assert(2 * sizeof(ListedWord) <= kScratchBytesPerWord);
 
 template <class Dot>
-concept ListsWords = requires {
-  Dot::list_words;
-};
+concept ListsWords = requires { Dot::list_words; };
 
 template <class Dot, int kRows, int kVectors>
 HWY_NOINLINE void multiply_tiles(const Product& product, TileRun& tiles) {

@@ -24,8 +24,7 @@ HWY_INLINE V softmax_term(V x, V largest, V scale) { return exp2(Mul(Sub(x, larg
 void normalize_row(const NormalizeParameters& parameters, const float* row, int64_t columns, float* target) {
   const float share = 1.0F / static_cast<float>(columns);
   V sum = splat(0);
-  along_row(
-      columns, ROW_BODY { sum = Add(sum, part.load(row + column)); });
+  along_row(columns, ROW_BODY { sum = Add(sum, part.load(row + column)); });
   const V mean = splat(sum_of(sum) * share);
   sum = splat(0);
   along_row(
@@ -35,8 +34,7 @@ void normalize_row(const NormalizeParameters& parameters, const float* row, int6
         sum = Add(sum, Mul(centred, centred));
       });
   const V scale = splat(parameters.scale_for(sum_of(sum) * share));
-  along_row(
-      columns, ROW_BODY { store(Mul(Sub(part.load(row + column), mean), scale), target + column); });
+  along_row(columns, ROW_BODY { store(Mul(Sub(part.load(row + column), mean), scale), target + column); });
 }
 
 void column_moments(Rows source, int64_t rows, int64_t columns, float* means, float* squares) {
@@ -62,8 +60,7 @@ void column_moments(Rows source, int64_t rows, int64_t columns, float* means, fl
 }
 
 void scale_row(const float* source, float factor, int64_t columns, float* target) {
-  along_row(
-      columns, ROW_BODY { part.store(Mul(part.load(source + column), splat(factor)), target + column); });
+  along_row(columns, ROW_BODY { part.store(Mul(part.load(source + column), splat(factor)), target + column); });
 }
 
 float softmax_row(const SoftmaxRow& given) {
