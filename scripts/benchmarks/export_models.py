@@ -49,25 +49,15 @@ def network_of(name: str) -> Any:
 
 def export(case: Case, models: Path) -> None:
     module = FirstOutput(network_of(case.model)).eval()
-    inputs = tuple(map(torch.from_numpy, case.inputs()))
-    names = [f"input{index}" for index in range(len(inputs))]
-    open_axes = {0: "batch", 1: "length"} if len(case.shape) == 2 else {0: "batch"}
-    shape = [-1 if axis in open_axes else size for axis, size in enumerate(case.shape)]
+    # A batch of one would be taken for a fixed size.
+    inputs = tuple(map(torch.from_numpy, Case(case.model, (2, *case.shape[1:])).inputs()))
+    open_axes = dict.fromkeys((0, 1) if len(case.shape) == 2 else (0,), torch.export.Dim.DYNAMIC)
+    program = torch.export.export(module, inputs, dynamic_shapes=((open_axes,) * len(inputs),))
     with tempfile.TemporaryDirectory(dir=models) as draft:
         folder = Path(draft, case.model)
         folder.mkdir()
-        graph = ov.convert_model(module, example_input=inputs, input=[shape] * len(inputs))
-        ov.save_model(graph, folder / f"{case.model}.xml")
-        onnx_path = folder / f"{case.model}.onnx"
-        torch.onnx.export(
-            module,
-            inputs,
-            onnx_path,
-            input_names=names,
-            dynamic_axes=dict.fromkeys(names, open_axes),
-            opset_version=17,
-            dynamo=False,
-        )
+        ov.save_model(ov.convert_model(program), folder / f"{case.model}.xml")
+        torch.onnx.export(program, f=folder / f"{case.model}.onnx", external_data=False, verbose=False)
         folder.rename(models / case.model)
 
 
