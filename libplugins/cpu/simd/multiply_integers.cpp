@@ -186,13 +186,8 @@ float quantize_row(const LeftRow& row, float norm, int16_t* target) {
   const float step = HWY_MAX(size * (1.0F / INT16_MAX), length / norm);
   const V scale = splat(size > 0 ? 1 / step : 0);
   const Rebind<int16_t, Reals> halves;
-  for_vectors([&](V x, int64_t index, int /*side*/) HWY_ATTR {
-#if OVTRIM_AVX512
-    StoreU(Vec256<int16_t>{_mm512_cvtsepi32_epi16(_mm512_cvtps_epi32(Mul(x, scale).raw))}, halves, target + index);
-#else
-    StoreU(DemoteTo(halves, NearestInt(Mul(x, scale))), halves, target + index);
-#endif
-  });
+  for_vectors([&](V x, int64_t index, int /*side*/)
+                  HWY_ATTR { StoreU(nearest_i16(Mul(x, scale)), halves, target + index); });
   return step;
 }
 

@@ -59,6 +59,18 @@ HWY_INLINE W load_codes(const void* source) {
 }
 HWY_INLINE V load_levels(const void* source) { return ConvertTo(Reals(), load_codes(source)); }
 
+// For values that fit. Highway guards against overflow, with as many instructions again.
+HWY_INLINE auto nearest_i16(V value) {
+#if OVTRIM_AVX512
+  return Vec256<int16_t>{_mm512_cvtsepi32_epi16(_mm512_cvtps_epi32(value.raw))};
+#elif OVTRIM_AVX2
+  const __m256i words = _mm256_cvtps_epi32(value.raw);
+  return Vec128<int16_t>{_mm_packs_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1))};
+#else
+  return DemoteTo(Rebind<int16_t, Reals>(), NearestInt(value));
+#endif
+}
+
 // Finite values only: without F16C, Highway takes infinities for numbers.
 HWY_INLINE V load(const hwy::float16_t* source) {
   return PromoteTo(Reals(), LoadU(Rebind<hwy::float16_t, Reals>(), source));
@@ -153,9 +165,7 @@ class Part {
   }
   HWY_INLINE void store_levels(V value, void* target) const {
 #if OVTRIM_AVX2
-    // Highway guards against overflow, which levels cannot cause, with as many instructions again.
-    const W words{_mm256_cvtps_epi32(value.raw)};
-    const __m128i halves = _mm_packs_epi32(_mm256_castsi256_si128(words.raw), _mm256_extracti128_si256(words.raw, 1));
+    const __m128i halves = nearest_i16(value).raw;
     const Vec<Bytes> levels{_mm_packus_epi16(halves, halves)};
 #else
     const auto levels = DemoteTo(Bytes(), NearestInt(value));
