@@ -27,3 +27,7 @@ foreach(target IN LISTS targets)
   target_compile_options(ovtrim_cpu_${isa} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
   target_sources(ovtrim_parts PRIVATE $<TARGET_OBJECTS:ovtrim_cpu_${isa}>)
 endforeach()
+# With its default regions, GCC 16 spills a vector of weights in the inner loop of the largest tiles.
+if(TARGET ovtrim_cpu_avx512)
+  target_compile_options(ovtrim_cpu_avx512 PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fira-region=all>)
+endif()
