@@ -8,7 +8,9 @@ root=$(mktemp -d "${TMPDIR:-/var/tmp}/ovtrim-root.XXXXXX")
 trap 'rm -rf --one-file-system "$root"' EXIT
 chmod 755 "$root"
 
-debootstrap --variant=minbase --include=ca-certificates "${1:-bookworm}" "$root" ${2:+"$2"}
+# The README leaves GCC and CMake to the user.
+debootstrap --variant=minbase --include=ca-certificates,g++ "${1:-sid}" "$root" ${2:+"$2"}
+python3 -m pip install -q --target "$root/opt" 'cmake>=4.4'
 for file in /etc/hosts /etc/resolv.conf /etc/pip.conf /etc/apt/apt.conf.d/*prox* /etc/ssl/certs/ca-certificates.crt; do
   [[ ! -f $file ]] || cp -L "$file" "$root$file"
 done
@@ -16,4 +18,5 @@ git archive --prefix=ovtrim/ HEAD | tar -x -C "$root"
 
 # The mount lives in a namespace of its own, and ends with it.
 unshare --mount-proc="$root/proc" --pid --fork chroot "$root" \
-  env HOME=/root TMPDIR=/tmp PATH=/usr/sbin:/usr/bin:/sbin:/bin bash -c 'cd /ovtrim && scripts/quickstart.sh && scripts/test.sh'
+  env HOME=/root TMPDIR=/tmp PATH=/opt/cmake/data/bin:/usr/sbin:/usr/bin \
+  bash -c 'cd /ovtrim && scripts/quickstart.sh && scripts/test.sh'

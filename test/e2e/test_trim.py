@@ -88,8 +88,10 @@ def test_report_accounts_for_every_byte_and_keeps_names_as_text(tmp_path):
     library = tmp_path / "out/lib/libovtrim.so"
     assert sum(part["bytes"] for part in report["parts"]) == library.stat().st_size
     assert [part["models"] for part in report["parts"] if part["name"].startswith("Roll")] == [["b"]]
-    versions = re.findall(r"GLIBC_(\d+)\.(\d+)", execute("readelf", "--version-info", library))
-    assert report["oldest_glibc"] == ".".join(max(versions, key=lambda version: int(version[1])))
+    needs = execute("readelf", "--version-info", library)
+    for key, prefix in [("glibc", "GLIBC"), ("libstdcxx", "GLIBCXX"), ("cxxabi", "CXXABI")]:
+        versions = re.findall(rf"{prefix}_([\d.]+)", needs)
+        assert report[f"oldest_{key}"] == max(versions, key=lambda version: list(map(int, version.split("."))))
 
     page = (tmp_path / "out/report.html").read_text()
     assert json.loads(re.search(r'application/json">(.*?)</script>', page)[1]) == report
