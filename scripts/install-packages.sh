@@ -8,7 +8,7 @@ declare -A groups=(
            libdnnl-dev nlohmann-json3-dev"
   [test]="ccache dpkg-dev file libgmock-dev libgtest-dev make pkg-config python3-venv qemu-user time"
   [lint]="clang-format-22 clang-tidy-22 git python3-venv"
-  [clang]="clang-22 libclang-rt-22-dev"
+  [clang]="clang-22 libclang-rt-22-dev llvm-22"
   [cross]="g++-aarch64-linux-gnu qemu-user"
 )
 

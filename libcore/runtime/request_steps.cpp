@@ -141,7 +141,7 @@ Tensor& Request::bound(uint32_t block, uint32_t index) {
   std::byte* base = state.data;
   if (program().buffers()[slot.buffer].kind == Buffer::kArena) base = blocks_[block].arena.data() + state.offset;
   if (state.stand_in && state.stand_in->data && state.bytes <= state.stand_in->capacity) base = state.stand_in->data;
-  tensors_[index].data = base + slot.offset;
+  tensors_[index].data = base ? base + slot.offset : nullptr;  // an empty input may have no memory
   return tensors_[index];
 }
 
