@@ -8,7 +8,7 @@ set_property(SOURCE lowering/weights.cpp lowering/weight_packing.cpp TARGET_DIRE
 target_sources(ovtrim_parts PRIVATE compiler.cpp)
 target_sources(ovtrim_tables PRIVATE kernel_table.cpp)
 
-# The inner loops are compiled once for each instruction set, as Highway's only target.
+# The inner loops are compiled once for each instruction set, as Highway's only target. Its assertions would need its library.
 set(targets scalar:SCALAR)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   list(APPEND targets sse4:SSE4 avx2:AVX2 avx512:AVX3)
@@ -22,7 +22,7 @@ foreach(target IN LISTS targets)
   list(POP_FRONT target isa highway_target)
   add_library(ovtrim_cpu_${isa} OBJECT ${loops})
   target_compile_definitions(ovtrim_cpu_${isa} PRIVATE OVTRIM_ISA=${isa} HWY_COMPILE_ONLY_STATIC
-                             HWY_BASELINE_TARGETS=HWY_${highway_target} HWY_DISABLE_PCLMUL_AES)
+                             HWY_BASELINE_TARGETS=HWY_${highway_target} HWY_DISABLE_PCLMUL_AES HWY_IS_DEBUG_BUILD=0)
   # GCC 12 takes the undefined vectors inside its own intrinsics for uninitialised ones.
   target_compile_options(ovtrim_cpu_${isa} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized -Wno-maybe-uninitialized>)
   target_sources(ovtrim_parts PRIVATE $<TARGET_OBJECTS:ovtrim_cpu_${isa}>)
