@@ -36,6 +36,14 @@ bool is_small(const Graph& graph) {
   return true;
 }
 
+// A loop whose body runs no step would never meet the StepLimit.
+bool every_body_works(const Program& program) {
+  return std::ranges::all_of(program.blocks().subspan(Program::kMainBlock + 1), [&](const Block& body) {
+    return std::ranges::any_of(program.steps().subspan(body.steps.begin, body.steps.count),
+                               [](const Step& step) { return !(step.flags & (Step::kView | Step::kRunsAtReshape)); });
+  });
+}
+
 class StepLimit final : public StepObserver {
   void before(uint32_t /*step*/) override { OVTRIM_CHECK(++steps_ < 1000, "it takes too many steps"); }
   void after(uint32_t /*step*/, const KernelContext& context) override {
@@ -74,7 +82,8 @@ bool accepts_ir(std::string_view input) try {
   prepare(graph, options);
   measure_ir(graph);
   const Executable executable(compile(graph, options), find_kernel);
-  if (is_small(graph)) run(executable, Random(std::hash<std::string_view>()(input)));
+  if (is_small(graph) && every_body_works(executable.program()))
+    run(executable, Random(std::hash<std::string_view>()(input)));
   return true;
 } catch (const Error&) {
   return false;

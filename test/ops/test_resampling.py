@@ -1,8 +1,9 @@
 import itertools
 
 import numpy as np
+import openvino as ov
 import pytest
-from differential import Case, check, integers, make_node, reals, refusal
+from differential import Case, check, integers, make_node, ovtrim_outputs, reals, refusal, save
 from weights import CHANNELS
 
 COORDINATES = ["half_pixel", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn", "align_corners"]
@@ -107,6 +108,14 @@ def test_nearest_keeps_elements_as_they_are(rng):
 def test_interpolate_refuses_pads_whose_coordinates_overflow(rng):
     case = interpolate(11, reals(rng, 1, 1, 2, 2), [3, 3], [2, 3], mode="nearest", pads_end=[0, 0, 0, 2**62])
     assert f"a pad is {2**62}" in refusal(case)
+
+
+def test_interpolate_saturates_an_overshoot_of_wide_integers(tmp_path):
+    limits = np.iinfo(np.int32)
+    edge = np.int32([limits.min, limits.min, limits.max, limits.max]).reshape(1, 1, 1, 4)
+    parameters, outputs = interpolate(11, edge, [8], [3], mode="cubic").build()
+    [result] = ovtrim_outputs(save(ov.Model(outputs, parameters), tmp_path / "model.xml"), [edge])
+    assert result.ravel()[[1, 2, 5, 6]].tolist() == [limits.min, limits.min, limits.max, limits.max]
 
 
 def test_interpolate_1(rng):

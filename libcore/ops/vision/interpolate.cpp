@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "libcore/ops/math/formulas.h"
 #include "libcore/ops/op.h"
 
 namespace ovtrim {
@@ -209,9 +210,10 @@ struct Interpolate : Op {
     if (result == output.data) return;
     if (std::is_integral_v<T> && bits_of(output.type) == 8) {
       std::transform(result, result + output.size(), output.raw(),
-                     [](float x) { return static_cast<std::byte>(static_cast<int>(x)); });
+                     [](float x) { return static_cast<std::byte>(formula::saturate<int32_t>(x)); });
     } else {
-      std::transform(result, result + output.size(), output.as<T>(), [](float x) { return static_cast<T>(x); });
+      std::transform(result, result + output.size(), output.as<T>(),
+                     [](float x) { return std::is_integral_v<T> ? formula::saturate<T>(x) : static_cast<T>(x); });
     }
   }
 };
