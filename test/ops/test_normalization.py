@@ -1,8 +1,9 @@
 import itertools
 
 import numpy as np
+import openvino as ov
 import pytest
-from differential import Case, check, const, reals, refusal
+from differential import Case, check, const, ovtrim, reals, refusal, save
 from weights import CHANNELS, WEIGHT_FORMS, in_form
 
 
@@ -117,6 +118,15 @@ def test_attention_masks(rng, form):
         for mask in in_form(bias, form), takes_part if form == "input" else const(takes_part):
             cases.append(Case(ATTENTION, 13, [*inputs, mask], causal=False))
     check(cases)
+
+
+def test_attention_refuses_a_mask_of_integers(rng, tmp_path):
+    case = Case(ATTENTION, 13, [*attention_inputs(rng, (1, 2), 4, 16, 8), np.ones([4, 16], bool)], causal=False)
+    path = save(ov.Model(*reversed(case.build())), tmp_path / "model.xml")
+    path.write_text(path.read_text().replace('"boolean"', '"u8"'))
+    with pytest.raises(RuntimeError, match="mask"):
+        ov.Core().read_model(path)
+    assert "input 3 is u8" in ovtrim("run", "-m", path, status=1).stderr
 
 
 def test_attention_without_any_key(rng):

@@ -53,6 +53,11 @@ struct Attention : Op {
   }
 
   static void infer(const Attributes& attributes, ShapeContext& context) {
+    for (int input = kKey; input < context.input_count(); ++input) {
+      const ElementType type = context.type(input);
+      OVTRIM_CHECK(is_real(type) || (input == kMask && type == ElementType::boolean),
+                   "input %d is %s, but must be real or, for the mask, boolean", input, name_of(type));
+    }
     PartialShape scores = context.shape(kQuery, 2, kMaxRank);
     PartialShape key = context.shape(kKey, 2, kMaxRank);
     PartialShape value = context.shape(kValue, 2, kMaxRank);

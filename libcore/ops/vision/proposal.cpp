@@ -112,8 +112,8 @@ struct Proposal : Op {
     // TensorFlow's boxes have y first, and its anchors are centred on a cell's corner.
     if (attributes.is_tensorflow) std::swap(row, column);
     const float center = attributes.is_tensorflow ? 0 : (base - 1) / 2;
-    const float x = static_cast<float>(column * attributes.feat_stride) + center;
-    const float y = static_cast<float>(row * attributes.feat_stride) + center;
+    const float x = static_cast<float>(column) * static_cast<float>(attributes.feat_stride) + center;
+    const float y = static_cast<float>(row) * static_cast<float>(attributes.feat_stride) + center;
     return {x - half_width, y - half_height, x + half_width, y + half_height};
   }
 
