@@ -46,13 +46,14 @@ HWY_INLINE W signed_high_bytes(W words) {
 struct IntegerDot {
 #if OVTRIM_X86
   // In the intrinsics' own type, which has 64-bit lanes, GCC keeps each sum twice and runs out of registers.
-  using Sum [[gnu::vector_size(kLanes * 4)]] = int32_t;
+  // Unsigned, since the sums of an i16 row that is left to the slow path may wrap.
+  using Sum [[gnu::vector_size(kLanes * 4)]] = uint32_t;
   static HWY_INLINE Sum zero() { return Sum{}; }
   static HWY_INLINE Sum plus(Sum sum, W more) { return sum + reinterpret_cast<Sum>(more.raw); }
   static HWY_INLINE V real(Sum sum) {
     // Nor may it move the conversion into the branches that follow.
     asm volatile("" : "+v"(sum));
-    return V{__builtin_convertvector(sum, decltype(V::raw))};
+    return ConvertTo(Reals(), W{reinterpret_cast<decltype(W::raw)>(sum)});
   }
 #else
   using Sum = W;
