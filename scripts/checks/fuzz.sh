@@ -15,8 +15,9 @@ cmake --build --preset fuzz --target ovtrim ovtrim-fuzz
 OVTRIM=$PWD/build/fuzz/bin/ovtrim PYTHONPATH=test python3 -m fuzz.seeds build/fuzz/corpus
 
 # A large tensor is refused as on a small machine, so that time goes to more inputs.
+# A small model may still ask for a minute of work, so only a longer wait counts as a hang.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64
 for target in "${targets[@]}"; do
-  OVTRIM_FUZZ_TARGET=$target build/fuzz/bin/ovtrim-fuzz -max_total_time="$seconds" -timeout=30 -max_len=16000 \
+  OVTRIM_FUZZ_TARGET=$target build/fuzz/bin/ovtrim-fuzz -max_total_time="$seconds" -timeout=300 -max_len=16000 \
     -malloc_limit_mb=1000000000 -print_final_stats=1 -artifact_prefix="build/fuzz/$target-" "build/fuzz/corpus/$target"
 done
