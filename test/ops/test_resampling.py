@@ -118,6 +118,14 @@ def test_interpolate_saturates_an_overshoot_of_wide_integers(tmp_path):
     assert result.ravel()[[1, 2, 5, 6]].tolist() == [limits.min, limits.min, limits.max, limits.max]
 
 
+def test_interpolate_by_a_vanishing_scale(tmp_path):
+    """The margin on scales leaves so long an axis an output, whose source lies past the end."""
+    row = np.arange(1_500_000, dtype=np.float32).reshape(1, 1, 1, -1)
+    parameters, outputs = interpolate(11, row, [1e-30], [3], mode="linear_onnx").build()
+    [result] = ovtrim_outputs(save(ov.Model(outputs, parameters), tmp_path / "model.xml"), [row])
+    assert result.ravel().tolist() == [row.max()]
+
+
 def test_interpolate_1(rng):
     resizes = [((1, 17, 5, 6), [9, 4], [2, 3]), ((2, 3, 5, 6), [2, 3, 3, 13], [0, 1, 2, 3])]
     check(

@@ -106,13 +106,15 @@ InlineVector<ResizedAxis, kMaxRank> resized_axes(const InterpolateAttributes& at
 float source_coordinate(const InterpolateAttributes& attributes, const ResizedAxis& axis, int64_t index) {
   const auto x = static_cast<float>(index);
   if (axis.input == axis.output) return x;
+  // A smaller scale would give coordinates that no index holds. They lie far past the input either way.
+  const float scale = std::max(axis.scale, x * 0x1p-60F + 0x1p-60F);
   switch (attributes.coordinate_mode) {
     case CoordinateMode::pytorch_half_pixel:
       if (axis.output == 1) return 0;
       [[fallthrough]];
-    case CoordinateMode::half_pixel: return (x + 0.5F) / axis.scale - 0.5F;
-    case CoordinateMode::asymmetric: return x / axis.scale;
-    case CoordinateMode::tf_half_pixel_for_nn: return (x + 0.5F) / axis.scale;
+    case CoordinateMode::half_pixel: return (x + 0.5F) / scale - 0.5F;
+    case CoordinateMode::asymmetric: return x / scale;
+    case CoordinateMode::tf_half_pixel_for_nn: return (x + 0.5F) / scale;
     case CoordinateMode::align_corners: break;
   }
   return axis.output == 1 ? 0 : x * (static_cast<float>(axis.input - 1) / static_cast<float>(axis.output - 1));
