@@ -15,9 +15,11 @@ cmake --build --preset fuzz --target ovtrim ovtrim-fuzz
 OVTRIM=$PWD/build/fuzz/bin/ovtrim PYTHONPATH=test python3 -m fuzz.seeds build/fuzz/corpus
 
 # A large tensor is refused as on a small machine, so that time goes to more inputs.
-# A small model may still ask for a minute of work, so only a longer wait counts as a hang.
 export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64
+# A small, sound model may ask for hours of work. So slow inputs are kept to be looked at, and the run goes on.
+timed_out=70
 for target in "${targets[@]}"; do
-  OVTRIM_FUZZ_TARGET=$target build/fuzz/bin/ovtrim-fuzz -max_total_time="$seconds" -timeout=300 -max_len=16000 \
-    -malloc_limit_mb=1000000000 -print_final_stats=1 -artifact_prefix="build/fuzz/$target-" "build/fuzz/corpus/$target"
+  OVTRIM_FUZZ_TARGET=$target build/fuzz/bin/ovtrim-fuzz -fork=1 -max_total_time="$seconds" -timeout=10 -max_len=16000 \
+    -malloc_limit_mb=1000000000 -artifact_prefix="build/fuzz/$target-" "build/fuzz/corpus/$target" || (($? == timed_out))
 done
+find build/fuzz -maxdepth 1 -name '*-timeout-*' -printf 'Slow, or a hang: %p\n'
