@@ -71,7 +71,7 @@ def write_arrays(folder):
 
 def write_tool_outputs(folder, scratch):
     """Compiled models and usage files, from a spread of the IR seeds."""
-    seeds = sorted((folder / "ir").iterdir())
+    seeds = sorted(folder.glob("ir/*-*"))  # and not what a fuzzer has added
     with_bodies = [seed for seed in seeds if re.search("(If|Loop|Assign).*-1$", seed.name)][:8]
     for index, seed in enumerate(seeds[:: len(seeds) // 12] + with_bodies):
         for suffix, contents in zip((".xml", ".bin"), seed.read_bytes().split(b"\n--weights--\n")):
@@ -81,7 +81,7 @@ def write_tool_outputs(folder, scratch):
             ovtrim("compile", "-m", scratch / "model.xml", "-d", device, "-o", folder / f"ovt/{index}.ovt")
             if index < 3:
                 ovtrim("collect", "-m", scratch / "model.xml", "-o", folder / f"csv/{index}.csv")
-    ovtrim("merge-stats", *sorted((folder / "csv").iterdir()), "-o", folder / "csv/merged.csv")
+    ovtrim("merge-stats", *sorted(folder.glob("csv/?.csv")), "-o", folder / "csv/merged.csv")
     merged = (folder / "csv/merged.csv").read_text()
     (folder / "csv/spreadsheet.csv").write_text("\ufeff" + merged.replace(",", ";"), newline="\r\n")
     rows = ["SIMPLE_m,scope", "SWITCH_m,region$f32", "TYPE_LIST_m,list$int", "FACTORY_m,REG$f$key$Impl"]
