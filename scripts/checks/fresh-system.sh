@@ -3,14 +3,23 @@
 # find install steps that are missing. It needs root. The chroot gets the host's settings for apt and pip.
 source "$(dirname "$0")/../common.sh"
 
-command -v debootstrap >/dev/null || { echo "Install debootstrap first." >&2; exit 1; }
+hash debootstrap micromamba || { echo "Install debootstrap and micromamba first." >&2; exit 1; }
 root=$(mktemp -d "${TMPDIR:-/var/tmp}/ovtrim-root.XXXXXX")
 trap 'rm -rf --one-file-system "$root"' EXIT
 chmod 755 "$root"
 
-# The README leaves GCC and CMake to the user.
-debootstrap --variant=minbase --include=ca-certificates,g++ "${1:-sid}" "$root" ${2:+"$2"}
-python3 -m pip install -q --target "$root/opt" 'cmake>=4.4'
+debootstrap --variant=minbase --include=ca-certificates "${1:-bookworm}" "$root" ${2:+"$2"}
+
+# The README leaves GCC and CMake to the user. These come from conda-forge, and build against Debian's libraries.
+micromamba create -q -y -p "$root/opt/tools" -c conda-forge 'gxx_impl_linux-64>=16' 'cmake>=4.4'
+ln -s /opt/tools/bin/{cmake,cpack,ctest} "$root/usr/local/bin"
+for names in cc:gcc gcc:gcc c++:g++ g++:g++; do
+  printf '#!/bin/sh\nexec /opt/tools/bin/x86_64-conda-linux-gnu-%s --sysroot=/ "$@"\n' "${names#*:}" |
+    install /dev/stdin "$root/usr/local/bin/${names%:*}"
+done
+cp -a "$root"/opt/tools/lib/lib{stdc++,gcc_s}.so.* "$root/usr/local/lib"
+chroot "$root" ldconfig
+
 for file in /etc/hosts /etc/resolv.conf /etc/pip.conf /etc/apt/apt.conf.d/*prox* /etc/ssl/certs/ca-certificates.crt; do
   [[ ! -f $file ]] || cp -L "$file" "$root$file"
 done
@@ -18,5 +27,5 @@ git archive --prefix=ovtrim/ HEAD | tar -x -C "$root"
 
 # The mount lives in a namespace of its own, and ends with it.
 unshare --mount-proc="$root/proc" --pid --fork chroot "$root" \
-  env HOME=/root TMPDIR=/tmp PATH=/opt/cmake/data/bin:/usr/sbin:/usr/bin \
+  env HOME=/root TMPDIR=/tmp PATH=/usr/local/bin:/usr/sbin:/usr/bin \
   bash -c 'cd /ovtrim && scripts/quickstart.sh && scripts/test.sh'
