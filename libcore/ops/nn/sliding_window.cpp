@@ -49,10 +49,12 @@ SlidingWindow::SlidingWindow(const WindowAttributes& window, const Shape& planes
 
 void SlidingWindow::for_each_run(FunctionRef<void(const Run&)> visit) const {
   const auto& [depth, height, width] = axes;
-  for (int64_t tap = 0; tap < product(&WindowAxis::kernel); ++tap) {
-    const int64_t tap_x = tap % width.kernel;
-    const int64_t tap_y = tap / width.kernel % height.kernel;
-    const int64_t tap_z = tap / width.kernel / height.kernel;
+  const IndexRange deep = depth.useful_taps(), down = height.useful_taps(), across = width.useful_taps();
+  for (int64_t i = 0; i < deep.size() * down.size() * across.size(); ++i) {
+    const int64_t tap_x = across.begin + i % across.size();
+    const int64_t tap_y = down.begin + i / across.size() % down.size();
+    const int64_t tap_z = deep.begin + i / across.size() / down.size();
+    const int64_t tap = (tap_z * height.kernel + tap_y) * width.kernel + tap_x;
     const IndexRange slices = depth.positions_inside(tap_z);
     const IndexRange rows = height.positions_inside(tap_y);
     const IndexRange columns = width.positions_inside(tap_x);

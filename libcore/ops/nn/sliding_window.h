@@ -33,6 +33,10 @@ struct WindowAxis {
   // Where a tap reads the plane.
   int64_t place(int64_t position, int64_t tap) const { return position * stride + tap * dilation - pads.begin; }
   IndexRange positions_inside(int64_t tap) const { return indices_within(place(0, tap), stride, positions, size); }
+  // The other taps read only padding.
+  IndexRange useful_taps() const {
+    return indices_within(place(positions - 1, 0), dilation, kernel, size + (positions - 1) * stride);
+  }
 };
 
 // Depth, height and width; axes that a tensor lacks come first and have size 1.

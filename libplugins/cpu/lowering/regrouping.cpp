@@ -119,7 +119,8 @@ bool lower_volume_convolution(CpuLowering& lowering, const Node& node) {
     plane.pads_end.push_back(padding.end);
   }
   const std::optional<Window> window = window_of(plane, {kernel[3], kernel[4]});
-  if (!window || element_count(kernel) > INT32_MAX) return false;
+  constexpr int64_t kMostSlices = 1 << 16;  // the Program lists them
+  if (!window || element_count(kernel) > INT32_MAX || to[2] > kMostSlices / kernel[2]) return false;
 
   // Gather gives zeros for an index past the end, which serves as the padding.
   std::vector<int64_t> slices;
