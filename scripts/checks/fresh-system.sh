@@ -23,9 +23,13 @@ chroot "$root" ldconfig
 for file in /etc/hosts /etc/resolv.conf /etc/pip.conf /etc/apt/apt.conf.d/*prox* /etc/ssl/certs/ca-certificates.crt; do
   [[ ! -f $file ]] || cp -L "$file" "$root$file"
 done
-git archive --prefix=ovtrim/ HEAD | tar -x -C "$root"
+git archive --prefix=checkout/ HEAD | tar -x -C "$root"
 
-# The mount lives in a namespace of its own, and ends with it.
+# The mounts live in a namespace of their own, and end with it.
 unshare --mount-proc="$root/proc" --pid --fork chroot "$root" \
-  env HOME=/root TMPDIR=/tmp PATH=/usr/local/bin:/usr/sbin:/usr/bin \
-  bash -c 'cd /ovtrim && scripts/quickstart.sh && scripts/test.sh'
+  env HOME=/root TMPDIR=/tmp PATH=/usr/local/bin:/usr/sbin:/usr/bin bash -ec '
+  mount -t devpts devpts /dev/pts
+  mount -t sysfs -o ro sysfs /sys
+  cd /checkout
+  scripts/quickstart.sh
+  scripts/test.sh'
