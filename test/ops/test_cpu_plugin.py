@@ -127,10 +127,13 @@ def test_volumes_and_einsum_use_the_tuned_product(rng, tmp_path):
     assert {"winograd_f16", "matmul"} <= check_network(model, [volume, table], tmp_path)
 
 
-def test_compiling_a_deep_volume_takes_no_more_than_its_weights(rng, tmp_path):
-    x = op.parameter([1, 8, 2**24, 4, 4])
-    y = op.convolution(x, stored(reals(rng, 4, 8, 3, 3, 3)), *[[1, 1, 1]] * 4)
-    ovtrim("compile", "-m", save(ov.Model([y], [x]), tmp_path / "model.xml"), cwd=tmp_path)
+def test_a_program_does_not_grow_with_its_inputs(rng, tmp_path):
+    volume, line = op.parameter([1, 8, 2**24, 4, 4]), op.parameter([2**24])
+    outputs = [
+        op.convolution(volume, stored(reals(rng, 4, 8, 3, 3, 3)), *[[1, 1, 1]] * 4),
+        op.prelu(line, stored([0.5])),
+    ]
+    ovtrim("compile", "-m", save(ov.Model(outputs, [volume, line]), tmp_path / "model.xml"), cwd=tmp_path)
     assert (tmp_path / "model.ovt").stat().st_size < 64 << 10
 
 

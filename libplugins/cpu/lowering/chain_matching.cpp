@@ -175,9 +175,9 @@ bool ChainBuilder::take_activation(const Node& node) {
   if (!values) return false;
   // A product applies slopes in its registers only if each column has one.
   const Dim columns = end_->shape[order_.back()];
-  return add({Link::kPrelu, values->size() == 1 && columns.is_static() && columns.min > 0
-                                ? Columns(columns.min, values->front())
-                                : *values});
+  constexpr int64_t kMostRepeats = 4096;
+  const bool repeats = values->size() == 1 && columns.is_static() && columns.min > 0 && columns.min <= kMostRepeats;
+  return add({Link::kPrelu, repeats ? Columns(columns.min, values->front()) : *values});
 }
 
 bool ChainBuilder::take(const Node& node, bool may_broadcast) {
