@@ -1,5 +1,6 @@
 """What the CPU plugin makes of several layers together: fusions, layouts, views, stacks and the choice of kernel."""
 
+import json
 import re
 
 import numpy as np
@@ -133,8 +134,8 @@ def test_a_program_does_not_grow_with_its_inputs(rng, tmp_path):
         op.convolution(volume, stored(reals(rng, 4, 8, 3, 3, 3)), *[[1, 1, 1]] * 4),
         op.prelu(line, stored([0.5])),
     ]
-    ovtrim("compile", "-m", save(ov.Model(outputs, [volume, line]), tmp_path / "model.xml"), cwd=tmp_path)
-    assert (tmp_path / "model.ovt").stat().st_size < 64 << 10
+    path = save(ov.Model(outputs, [volume, line]), tmp_path / "model.xml")
+    assert json.loads(ovtrim("info", "-m", path, "--json").stdout)["sizes"]["ovt"] < 64 << 10
 
 
 def test_a_fused_operand_may_turn_out_to_broadcast(rng):
