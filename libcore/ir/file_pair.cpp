@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -62,8 +63,11 @@ void FilePair::check_interruption() {
 }
 
 void FilePair::commit() {
+  // With no earlier file to keep, links would only cost time: replacing one makes ext4 write the new file out at once.
+  const bool replaces =
+      std::ranges::any_of(paths_, [](const std::string& path) { return access(path.c_str(), F_OK) == 0; });
   const std::string current = folder_ + "/current";
-  has_links_ = replace_with_link(current, "old");
+  has_links_ = replaces && replace_with_link(current, "old");
   for (const std::string& path : paths_) set_aside(path);
   check_written(!has_links_ || replace_with_link(current, "new"), paths_[0]);
   check_written(settle("new"), paths_[0]);
